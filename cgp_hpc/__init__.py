@@ -1,0 +1,18 @@
+"""Genetic-programming studies on a laptop or a cluster."""
+
+from importlib import import_module
+from typing import Any
+
+# Imported on first use, so that a worker rank or `--help` loads only what it needs.
+_HOMES = {
+    "load_runs": ".store.frames",
+    "load_traces": ".store.frames",
+    "rank": ".analysis.ranking",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name], __name__), name)

@@ -1,0 +1,1 @@
+"""What stored results mean: rankings, selections and comparisons."""

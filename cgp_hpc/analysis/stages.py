@@ -1,0 +1,34 @@
+"""Selection and ranking for a study. Neither is ever made from incomplete runs."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..store.ledger import Ledger
+from ..study.identity import FINAL, Condition, seed_from
+from ..study.tables import RANKING
+from .posterior import Contest, as_rows, summarise
+
+
+def open_contest(ledger: Ledger, condition: Condition, backend: str) -> Contest | None:
+    """The selection that this condition is ready for, if it still needs one."""
+    if condition in ledger.chosen or np.isnan(scores := ledger.tuning_scores(condition)).any():
+        return None
+    return Contest(ledger.grid.contest(condition), ledger.tuned_configs(condition), scores, backend)
+
+
+def _rankings(ledger: Ledger, backend: str, prior: float) -> Iterator[np.ndarray]:
+    study = ledger.grid.study
+    for entry in study.datasets:
+        for kind in ledger.grid.kinds:
+            conditions = ledger.grid.compared(entry.name, kind)
+            if all(map(ledger.is_complete, conditions)):
+                configs = [ledger.chosen[condition] for condition in conditions]
+                scores = np.array([ledger.scores(config, FINAL) for config in configs]).T
+                summary = summarise(scores, seed_from(study.seed, conditions), backend, prior)
+                yield as_rows(summary, RANKING, kind=kind, config=configs)
+
+
+def rank_conditions(ledger: Ledger, backend: str, prior: float = 1.0) -> np.ndarray:
+    """For each data set and kind, rank the baseline and the percentages."""
+    return np.concatenate([np.empty(0, RANKING), *_rankings(ledger, backend, prior)])

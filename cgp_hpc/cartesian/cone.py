@@ -1,0 +1,93 @@
+"""Turn a mutation into the steps that it makes necessary.
+
+The cone is every active node that the mutation altered, their dependants, and the inactive nodes
+that they wake. Everything else keeps the parent's column.
+"""
+
+import numpy as np
+
+from ..primitives.functions import ARITY
+from ..primitives.jit import inline
+from .cache import ABSENT, ColumnCache, take_column
+from .genome import FUNCTION, LEFT, POSITION, RIGHT, Genome, sources
+from .mutation import reveal
+from .offspring import Offspring
+
+
+@inline
+def mark_altered(genome: Genome, cache: ColumnCache, child: Offspring) -> int:
+    """Mark the active positions that now compute something else; return the first one's place.
+
+    The genome is the child's here, and its list of changes holds the parent's genes.
+    """
+    first = cache.tally[0].active
+    for index in range(child.tally[0].changes):
+        old = child.changes[index]
+        position = old[POSITION]
+        new = genome.genes[position]
+        altered = (cache.column[position] != ABSENT) & (
+            (new[FUNCTION] != old[FUNCTION])
+            | (new[LEFT] != old[LEFT])
+            | ((new[RIGHT] != old[RIGHT]) & (ARITY[new[FUNCTION]] == 2))
+        )
+        cache.marked[position] = altered
+        if altered:
+            first = min(first, cache.place[position])
+    return first
+
+
+@inline
+def _list_dependants(cache: ColumnCache, first: int) -> int:
+    count = 0
+    for place in range(first, cache.tally[0].active):
+        wiring = cache.active[place]
+        stale = cache.marked[wiring.position] | cache.marked[wiring.left]
+        stale |= cache.marked[wiring.right]
+        cache.marked[wiring.position] = stale
+        cache.pending[count] = wiring.position
+        count += stale
+    return count
+
+
+@inline
+def _add_step(genome: Genome, cache: ColumnCache, child: Offspring, node: int) -> None:
+    left, right = sources(genome, node)
+    step, replaced = child.steps[child.tally[0].steps], child.replaced[child.tally[0].steps]
+    child.tally[0].steps += 1
+    step.function = genome.genes[node, FUNCTION]
+    step.left, step.right = cache.column[left], cache.column[right]
+    replaced.position, replaced.column = node, cache.column[node]
+    step.result = cache.column[node] = take_column(cache)
+
+
+@inline
+def plan_steps(
+    genome: Genome, cache: ColumnCache, child: Offspring, first: int, stream: np.ndarray
+) -> None:
+    """Fill the child's steps and outputs, from the marks at place `first` and after."""
+    child.tally[0].steps = 0
+    for output in range(len(child.outputs)):
+        child.outputs[output] = cache.column[genome.first_output + output]
+    known = cache.tally[0].active
+    for index in range(_list_dependants(cache, first)):
+        cache.path[0] = cache.pending[index]
+        cache.marked[cache.pending[index]] = False
+        depth = 0
+        while depth >= 0:
+            position = cache.path[depth]
+            left, right = sources(genome, position)
+            source = left if cache.column[left] == ABSENT else right
+            if cache.column[source] == ABSENT:
+                reveal(genome, source, known, child, stream)
+                known += 1
+                depth += 1
+                cache.path[depth] = source
+                continue
+            depth -= 1
+            if position < genome.first_output:
+                _add_step(genome, cache, child, position)
+            else:
+                child.outputs[position - genome.first_output] = cache.column[source]
+    # The walk borrowed `column` for the child; it goes back to describing the parent.
+    for index in range(child.tally[0].steps):
+        cache.column[child.replaced[index].position] = child.replaced[index].column

@@ -1,0 +1,58 @@
+"""Room for one generation's offspring. Each is described by how it differs from the parent."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..primitives.functions import STEP
+from ..primitives.jit import inline
+from ..primitives.lanes import MASK
+from .genome import POSITION, Genome, remember
+
+TALLY = np.dtype([(field, np.int64) for field in ("changes", "steps", "gaps", "error")])
+REPLACED = np.dtype([("position", np.int64), ("column", np.int64)])
+
+
+class Offspring(NamedTuple):
+    """One offspring or, with a leading axis on every field, the whole brood.
+
+    A position is changed and computed at most once, so no list outgrows the genome.
+    """
+
+    tally: np.ndarray  # TALLY: how much of each list is in use; `gaps` is explained in mutation.py
+    changes: np.ndarray  # the mutation
+    steps: np.ndarray  # the nodes to compute, in running order
+    replaced: np.ndarray  # for each step, its node and the parent's column for that node
+    outputs: np.ndarray  # the column of each output
+    wrong: np.ndarray  # by block: a mask of the rows that it gets wrong
+
+
+def new_brood(size: int, genome: Genome, n_blocks: int) -> Offspring:
+    positions = len(genome.genes)
+    return Offspring(
+        np.zeros((size, 1), TALLY),
+        np.empty((size, positions, POSITION + 1), np.uint32),
+        np.empty((size, positions), STEP),
+        np.empty((size, positions), REPLACED),
+        np.zeros((size, positions - genome.first_output), np.int64),
+        np.zeros((size, n_blocks), MASK),
+    )
+
+
+@inline
+def member(brood: Offspring, index: int) -> Offspring:
+    return Offspring(
+        brood.tally[index],
+        brood.changes[index],
+        brood.steps[index],
+        brood.replaced[index],
+        brood.outputs[index],
+        brood.wrong[index],
+    )
+
+
+@inline
+def note_change(genome: Genome, position: int, child: Offspring) -> None:
+    """Call before the position's first change, so that `exchange` can undo it."""
+    remember(genome, position, child.changes[child.tally[0].changes])
+    child.tally[0].changes += 1

@@ -1,0 +1,42 @@
+"""The command line. Commands import what they need when they run, so that each starts quickly."""
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from ..errors import CgpError, Stopped
+from ..parallel import launcher
+from .arguments import parse
+
+
+def _dispatch(words: Sequence[str]) -> int:
+    try:
+        arguments = parse(words)
+        if arguments.command != "run" and launcher.announced_rank():
+            return 0
+        module = import_module(f".{arguments.module}", __name__)
+        return int(getattr(module, arguments.command)(arguments) or 0)
+    except CgpError as error:
+        return report_error(error)
+    except KeyboardInterrupt:
+        return Stopped.exit_status
+    except BrokenPipeError:  # as in `... | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+
+
+def report_error(error: CgpError) -> int:
+    """Every rank may meet the same error. Only the first speaks, and its status is the job's."""
+    if launcher.announced_rank():
+        return 0
+    if isinstance(error, Stopped):
+        print(f"{str(error) or 'Stopped.'} The same command resumes the study.", file=sys.stderr)
+    else:
+        print(f"cgp-hpc: error: {error}", file=sys.stderr)
+    return error.exit_status
+
+
+def main() -> NoReturn:
+    sys.exit(_dispatch(sys.argv[1:]))

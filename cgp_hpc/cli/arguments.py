@@ -1,0 +1,66 @@
+"""The commands and their options."""
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from ..errors import InputError
+from ..parallel import launcher
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}\n{self.format_usage().strip()}")
+
+    def print_help(self, file: object = None) -> None:
+        if not launcher.announced_rank():
+            super().print_help()
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"expected a whole number above 0, not '{text}'")
+    return int(text)
+
+
+def parse(words: Sequence[str]) -> argparse.Namespace:
+    parser = _Parser(
+        prog="cgp-hpc",
+        description="Genetic-programming studies, on local cores or under mpirun.",
+        epilog="With no command, `run` is assumed. Try: cgp-hpc smoke",
+    )
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+
+    def command(name: str, module: str, summary: str) -> argparse.ArgumentParser:
+        subparser = commands.add_parser(name, help=summary, description=summary)
+        subparser.set_defaults(module=module)
+        return subparser
+
+    def on_results(name: str, module: str, summary: str) -> argparse.ArgumentParser:
+        subparser = command(name, module, summary)
+        subparser.add_argument("folder", metavar="DIR", type=Path, help="a results folder")
+        return subparser
+
+    for subparser in (
+        command("run", "running", "run a study, or the part of it that is missing"),
+        command("plan", "planning", "check a study; show its runs, core-hours, memory and disk"),
+    ):
+        add = subparser.add_argument
+        study = "a YAML file, or paper (the default), quick or smoke"
+        add("study", metavar="STUDY", nargs="?", default="paper", help=study)
+        add("--out", metavar="DIR", type=Path, help="default: results/<study name>")
+        change = "change a setting, such as final.repeats=20"
+        add("--set", metavar="KEY=VALUE", action="append", default=[], help=change)
+        cores = "local cores to use; default: all that are allowed"
+        add("--workers", metavar="N", type=_positive, help=cores)
+
+    on_results("status", "status", "show how far a study has come")
+    analyse = on_results("analyse", "results", "bring results.h5 up to date; select and rank")
+    analyse.add_argument("--backend", choices=["gibbs", "cmpbayes"], help="default: the study's")
+    replay = on_results("replay", "results", "rerun one run, and check it against the record")
+    replay.add_argument("run_id", metavar="RUN_ID")
+
+    if not words or words[0] not in (*commands.choices, "-h", "--help"):
+        words = ["run", *words]
+    return parser.parse_args(words)

@@ -1,0 +1,63 @@
+"""`run`, on every rank."""
+
+import os
+import sys
+import traceback
+from argparse import Namespace
+from functools import partial
+
+from ..errors import CgpError, InputError
+from ..parallel import launcher, signals
+from ..parallel.mpi import World
+from . import report_error
+
+
+def _lead(arguments: Namespace, world: World | None) -> None:
+    from ..parallel.local import allowed_cores, local_pool
+    from ..pipeline import run_study
+    from .planning import make_plan
+    from .results import show_results
+
+    if world and world.size > 1 and arguments.workers:
+        raise InputError("--workers is for runs without mpirun; here -n sets the number")
+    with signals.interruptible():
+        plan = make_plan(arguments)
+    print(plan, flush=True)
+    if world and not arguments.workers:
+        cores, pool = world.size, world.pool
+    else:
+        cores = arguments.workers or allowed_cores()
+        pool = partial(local_pool, workers=cores)
+    if plan.estimate.core_hours >= 1:
+        hours = plan.estimate.core_hours / cores
+        duration = f"{hours:.1f} hours" if hours >= 1 else f"{60 * hours:.0f} minutes"
+        print(f"That is about {duration} on {cores} cores. The study `smoke` takes seconds.")
+    print(f"Results go to {plan.folder}", flush=True)
+    run_study(plan.study, plan.datasets, plan.folder, pool)
+    with signals.interruptible():
+        show_results(plan.folder)
+
+
+def run(arguments: Namespace) -> int:
+    signals.listen()
+    launcher.use_one_thread()
+    world = World() if launcher.is_mpi_job() else None
+    status = 0
+    try:
+        if world and world.rank:
+            world.serve()
+        else:
+            _lead(arguments, world)
+    except CgpError as error:
+        status = report_error(error)
+    except Exception:
+        traceback.print_exc()
+        status = 1
+    if world:
+        world.dismiss()
+        world.finalize()
+    # Python's own exit would restore the default signal handlers, so that a repeated TERM could
+    # change the status. It could also crash a compilation that a stop has left behind.
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(status)

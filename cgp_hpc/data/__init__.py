@@ -1,0 +1,1 @@
+"""Data sets, their folds, and the inputs that a learner sees."""

@@ -1,0 +1,16 @@
+"""Cross-validation folds."""
+
+import numpy as np
+
+
+def assign_folds(labels: np.ndarray, folds: int, seed: int, stratified: bool) -> np.ndarray:
+    """Each row's test fold. Fold sizes differ by at most one; if stratified, so do each class's."""
+    rng = np.random.default_rng(seed)
+    order = rng.permutation(len(labels))
+    if stratified:
+        # Classes are dealt in a random order, so that rare ones do not always meet in one fold.
+        turn = rng.permutation(labels.max() + 1).astype(np.min_scalar_type(labels.max()))
+        order = order[np.argsort(turn[labels[order]], kind="stable")]
+    fold = np.empty(len(labels), np.int32)
+    fold[order] = np.arange(len(labels)) % folds
+    return fold

@@ -1,0 +1,57 @@
+"""How a table's columns become a learner's inputs: encoded, filled and standardised."""
+
+import numpy as np
+
+from .dataset import Dataset
+
+NONE = -1
+INPUT = np.dtype(
+    [
+        ("source", np.int32),  # the table's column, or NONE for an input made from nothing
+        ("category", np.int32),  # the category that a one-hot input marks, or NONE
+        ("added", np.bool_),  # whether it is a redundant attribute
+        ("fill", np.float64),  # what a missing value in the source stands for
+        ("mean", np.float64),
+        ("scale", np.float64),
+    ]
+)
+
+
+def _spread(values: np.ndarray) -> tuple[float, float]:
+    low, high = float(values.min()), float(values.max())
+    if low == high:
+        return low, 1.0
+    # Measuring in a power of two changes no digit, and squares then cannot overflow or vanish.
+    unit = 2.0 ** (np.frexp(max(-low, high))[1] - 1)
+    values = values / unit
+    return float(values.mean() * unit), float(values.std(ddof=1) * unit)
+
+
+def fit_inputs(dataset: Dataset, rows: np.ndarray) -> np.ndarray:
+    """Fit on these rows alone, down to which categories get an input."""
+    inputs = []
+    for source, column in enumerate(dataset.columns):
+        values = dataset.values[source, rows]
+        missing = np.isnan(values)
+        if missing.all():
+            values[:] = fill = 0.0
+        elif column.categories:
+            fill = float(np.bincount(values[~missing].astype(int)).argmax())
+        else:
+            fill = float(np.median(values[~missing]))
+        values[missing] = fill
+        if column.categories and dataset.one_hot:
+            present = np.unique(values).astype(int)
+            for category in present[1:] if len(present) == 2 else present:
+                inputs.append((source, category, False, fill, *_spread(1.0 * (values == category))))
+        else:
+            inputs.append((source, NONE, False, fill, *_spread(values)))
+    return np.array(inputs, INPUT)
+
+
+def standardise(values: np.ndarray, fitted: np.void) -> np.ndarray:
+    """One input, in float64, from its source column."""
+    values = np.where(np.isnan(values), fitted["fill"], values)
+    if fitted["category"] != NONE:
+        values = 1.0 * (values == fitted["category"])
+    return (values - fitted["mean"]) / fitted["scale"]

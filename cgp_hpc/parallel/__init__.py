@@ -1,0 +1,1 @@
+"""Hands runs to MPI ranks or local cores, collects their results, and obeys signals."""

@@ -1,0 +1,62 @@
+"""A pool on this machine's cores: a thread of this process, and a process for each other core."""
+
+import multiprocessing
+import os
+import threading
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from multiprocessing.connection import Connection, wait
+
+from . import signals, worker
+from .pool import Crew, Pool
+
+
+def allowed_cores() -> int:
+    from joblib import cpu_count  # it heeds affinity masks and container quotas
+
+    return int(cpu_count())
+
+
+@contextmanager
+def own_thread(job: worker.Job) -> Iterator[tuple[Crew, threading.Event]]:
+    """The engine releases the GIL, so the process that hands out the work can compute too."""
+    halted = threading.Event()
+    worker.take_job(job, lambda: halted.is_set() or signals.stop_requested())
+    with ThreadPoolExecutor(1) as executor:
+        try:
+            yield Crew(executor, 1), halted
+        finally:
+            halted.set()
+
+
+def _die_with_parent() -> None:
+    parent = multiprocessing.parent_process()
+    assert parent
+    wait([parent.sentinel])
+    os._exit(1)
+
+
+def _start_process(job: worker.Job, halt_line: Connection) -> None:
+    signals.listen()
+    threading.Thread(target=_die_with_parent, daemon=True).start()
+    worker.take_job(job, lambda: signals.stop_requested() or halt_line.poll())
+
+
+@contextmanager
+def local_pool(job: worker.Job, workers: int) -> Iterator[Pool]:
+    with ExitStack() as stack:
+        crew, halted = stack.enter_context(own_thread(job))
+        crews = [crew]
+        context = multiprocessing.get_context("spawn")
+        halt_line, open_until_halt = context.Pipe(duplex=False)
+        if workers > 1:
+            executor = ProcessPoolExecutor(workers - 1, context, _start_process, (job, halt_line))
+            crews.append(Crew(stack.enter_context(executor), workers - 1))
+
+        def halt() -> None:
+            halted.set()
+            open_until_halt.close()
+
+        stack.callback(halt)
+        yield Pool(crews, halt)

@@ -1,0 +1,53 @@
+"""Runs done and time left: a bar on a terminal, and plain lines in a log."""
+
+import sys
+import time
+from datetime import timedelta
+from typing import Self
+
+
+class Progress:
+    """Time left is the expected work that remains, at the pace so far."""
+
+    def __init__(self, done: int, total: int) -> None:
+        self._done, self._total = done, total
+        self._worked = self._work_left = 0.0
+        self._started = time.monotonic()
+        self._next_line = 2.0
+        self._bar = None
+        if sys.stderr.isatty():
+            from rich import console, progress
+
+            columns = progress.BarColumn(), "{task.description}"
+            self._bar = progress.Progress(*columns, console=console.Console(stderr=True))
+            self._task = self._bar.add_task(self._text(), total=total, completed=done)
+
+    def __enter__(self) -> Self:
+        if self._bar:
+            self._bar.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._bar:
+            self._bar.stop()
+        else:
+            print(self._text(), file=sys.stderr, flush=True)
+
+    def _text(self) -> str:
+        elapsed = time.monotonic() - self._started
+        text = f"{self._done:,} of {self._total:,} runs done in {timedelta(seconds=round(elapsed))}"
+        if self._worked and self._done < self._total:
+            left = elapsed * max(self._work_left, 0) / self._worked
+            return f"{text}, about {timedelta(seconds=round(left))} left"
+        return text
+
+    def advance(self, runs: int, work: float, work_left: float) -> None:
+        self._done += runs
+        self._worked += work
+        self._work_left = work_left
+        elapsed = time.monotonic() - self._started
+        if self._bar:
+            self._bar.update(self._task, completed=self._done, description=self._text())
+        elif elapsed >= self._next_line and self._done < self._total:
+            print(self._text(), file=sys.stderr, flush=True)
+            self._next_line = elapsed + min(max(5, elapsed / 4), 300)

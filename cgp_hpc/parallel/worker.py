@@ -1,0 +1,110 @@
+"""What a worker does with a chunk of runs. It reads no study, data file or results folder."""
+
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from typing import NamedTuple
+
+import numpy as np
+
+from ..data.dataset import Dataset
+from ..errors import Stopped
+from ..study.identity import Config, Design, Run
+from ..study.tables import FAILURE, Batch, merge
+
+REPORT_AFTER = 5.0  # seconds; a chunk that overruns its estimate hands the rest back
+
+
+class Job(NamedTuple):
+    """Sent to each worker once."""
+
+    design: Design
+    datasets: dict[str, Dataset]
+
+
+class Share(NamedTuple):
+    """Some of one config's runs."""
+
+    row: int  # the config's row in the store
+    config: Config
+    stage: str
+    instances: np.ndarray
+    seconds: float  # expected, for each run
+    urgency: float
+
+
+class Outcome(NamedTuple):
+    batch: Batch
+    unfinished: list[Share]
+    stopped: bool = False
+
+
+_job: Job
+_should_stop: Callable[[], bool]
+_engine: Future[None] | None = None
+
+
+def take_job(job: Job, should_stop: Callable[[], bool]) -> None:
+    global _job, _should_stop
+    _job, _should_stop = job, should_stop
+
+
+def _load_engine(done: Future[None]) -> None:
+    try:
+        from ..learners.cgp import load_engine
+
+        load_engine()
+        done.set_result(None)
+    except BaseException as error:
+        done.set_exception(error)
+
+
+def _await_engine() -> None:
+    """Compilation cannot be interrupted, so it goes in a thread that a stop can leave behind."""
+    global _engine
+    if _engine is None:
+        _engine = Future()
+        threading.Thread(target=_load_engine, args=[_engine], daemon=True).start()
+    while wait([_engine], timeout=0.1).not_done:
+        if _should_stop():
+            raise Stopped
+    _engine.result()
+
+
+def _attempt(share: Share, instance: int) -> Batch:
+    from ..study import execute
+
+    run = Run(_job.design, share.config, share.stage, *divmod(instance, _job.design.folds))
+    dataset = _job.datasets[share.config.condition.dataset]
+    try:
+        return execute.execute(run, share.row, dataset, _should_stop)
+    except Stopped:
+        raise
+    except Exception:
+        text = np.frombuffer(traceback.format_exc().encode(errors="replace"), np.uint8)
+        row = run.id, share.row, run.stage, run.repeat, run.fold, len(text)
+        return {"failures": np.array([row], FAILURE), "tracebacks": text}
+
+
+def run_chunk(chunk: list[Share]) -> Outcome:
+    batches: list[Batch] = []
+    try:
+        _await_engine()
+        deadline = time.monotonic() + REPORT_AFTER
+        for place, share in enumerate(chunk):
+            for done, instance in enumerate(share.instances.tolist()):
+                if batches and ("failures" in batches[-1] or time.monotonic() > deadline):
+                    rest = share._replace(instances=share.instances[done:])
+                    return Outcome(merge(batches), [rest, *chunk[place + 1 :]])
+                if _should_stop():
+                    raise Stopped
+                batches.append(_attempt(share, instance))
+    except Stopped:
+        return Outcome(merge(batches), [], stopped=True)
+    return Outcome(merge(batches), [])
+
+
+def run_step(step: Callable[[], Batch]) -> Outcome:
+    return Outcome({}, [], stopped=True) if _should_stop() else Outcome(step(), [])

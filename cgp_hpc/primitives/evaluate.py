@@ -1,0 +1,39 @@
+"""Run a finished program with the same arithmetic as the search that found it."""
+
+import numpy as np
+
+from .functions import STEP, run_steps
+from .jit import kernel
+from .lanes import WIDTH, aligned_blocks
+from .program import Program
+
+WORKSPACE = 2**15  # blocks, so 2 MB
+
+
+@kernel
+def compute(values: np.ndarray, steps: np.ndarray, tile: np.ndarray) -> None:
+    run_steps(values, steps, tile)
+
+
+def evaluate(program: Program, inputs: np.ndarray) -> np.ndarray:
+    """From float32 [input, row] to [output, row]."""
+    n_inputs, n_rows = inputs.shape
+    positions = n_inputs + len(program.nodes)
+    n_blocks = min(WORKSPACE // positions, n_rows // WIDTH) | 1
+    values = aligned_blocks(positions * n_blocks)
+    columns = values.reshape(positions, -1)
+    columns[:n_inputs] = 0
+    steps = np.empty(len(program.nodes), STEP)
+    steps["function"] = program.nodes["function"]
+    steps["result"] = np.arange(n_inputs, positions) * n_blocks
+    for side in ("left", "right"):
+        steps[side] = program.nodes[side].astype(np.int64) * n_blocks
+    tile = np.arange(n_blocks, dtype=np.uint32)
+    used = np.flatnonzero(program.used_inputs())
+    outputs = np.empty((len(program.outputs), n_rows), np.float32)
+    for start in range(0, n_rows, n_blocks * WIDTH):
+        count = min(n_blocks * WIDTH, n_rows - start)
+        columns[used, :count] = inputs[used, start : start + count]
+        compute(values, steps, tile)
+        outputs[:, start : start + count] = columns[program.outputs, :count]
+    return outputs

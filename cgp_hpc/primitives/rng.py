@@ -1,0 +1,25 @@
+"""Random numbers in compiled code: SplitMix64, whose whole state is one array element."""
+
+import numpy as np
+
+from .jit import inline
+
+
+def new_stream(rng: np.random.Generator) -> np.ndarray:
+    return rng.integers(2**64, size=1, dtype=np.uint64)
+
+
+@inline
+def _next_word(stream: np.ndarray) -> np.uint64:
+    stream[0] += np.uint64(0x9E3779B97F4A7C15)
+    word = stream[0]
+    word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return word ^ (word >> np.uint64(31))
+
+
+@inline
+def below(stream: np.ndarray, count: int) -> int:
+    """Uniform on 0 to count - 1, for counts under 2**24. A chance is off by at most 2**-40."""
+    scaled = (_next_word(stream) >> np.uint64(24)) * np.uint64(count)
+    return int(np.int64(scaled >> np.uint64(40)))

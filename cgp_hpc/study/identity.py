@@ -1,0 +1,81 @@
+"""What names a run, and where its seeds come from.
+
+Nothing here may change, or stored runs would be renamed. Values at their defaults are left out
+of a hash, so a new setting renames nothing.
+"""
+
+import hashlib
+import json
+from typing import NamedTuple
+
+from ..learners.settings import Settings
+
+TUNING, FINAL = "tuning", "final"
+
+
+class Design(NamedTuple):
+    """What all the runs of a study share."""
+
+    seed: int
+    protocol: str = "corrected"
+    folds: int = 5
+
+
+class Condition(NamedTuple):
+    dataset: str
+    redundancy: str
+    percent: int
+
+    def __str__(self) -> str:
+        return (
+            f"{self.dataset} {self.percent} % {self.redundancy}" if self.percent else self.dataset
+        )
+
+
+class Config(NamedTuple):
+    condition: Condition
+    settings: Settings
+
+
+def beyond_defaults(values: Design | Settings) -> dict[str, object]:
+    defaults = values._field_defaults
+    return {key: value for key, value in values._asdict().items() if value != defaults.get(key)}
+
+
+def digest(*parts: object) -> bytes:
+    return hashlib.blake2b(json.dumps(parts, sort_keys=True).encode(), digest_size=8).digest()
+
+
+def seed_from(*parts: object) -> int:
+    return int.from_bytes(digest(*parts), "little") >> 1
+
+
+class Run(NamedTuple):
+    design: Design
+    config: Config
+    stage: str
+    repeat: int
+    fold: int
+
+    def _repeat(self) -> tuple[object, ...]:
+        return beyond_defaults(self.design), self.stage, self.repeat
+
+    def _config(self) -> tuple[object, ...]:
+        return self.config.condition, beyond_defaults(self.config.settings)
+
+    @property
+    def id(self) -> str:
+        return digest("id", self._repeat(), self._config(), self.fold).hex()
+
+    @property
+    def search_seed(self) -> int:
+        return seed_from("search", self._repeat(), self._config(), self.fold)
+
+    def split_seed(self, paired: bool) -> int:
+        """Paired folds are shared by every condition and setting of a data set's repeat."""
+        scope = self.config.condition.dataset if paired else self._config()
+        return seed_from("split", self._repeat(), scope)
+
+    @property
+    def added_seed(self) -> int:
+        return seed_from("added", self._repeat(), self.config.condition)

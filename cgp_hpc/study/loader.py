@@ -1,0 +1,148 @@
+"""Read a study file, apply `--set`, and say where and why it is wrong."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
+
+import yaml
+from pydantic import ValidationError
+
+from ..errors import InputError, suggest
+from .schema import Study, UnknownKey
+
+BUILT_IN = {path.stem: path for path in sorted(Path(__file__).with_name("configs").glob("*.yaml"))}
+
+
+class StudyFile(NamedTuple):
+    study: Study
+    path: Path
+
+
+class _TextLoader(yaml.SafeLoader):
+    """Leaves scalars as text for the schema to type. YAML would read 010 as 8, and `no` as False."""
+
+    yaml_implicit_resolvers: ClassVar = {  # type: ignore[misc]
+        first: [rule for rule in rules if rule[0].endswith((":null", ":merge"))]
+        for first, rules in yaml.SafeLoader.yaml_implicit_resolvers.items()
+    }
+
+    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
+        node = super().compose_mapping_node(anchor)
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                problem = f"the key '{key.value}' is given twice"
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+            seen.add(str(key.value))
+        return node
+
+
+def _parse(text: bytes | str, origin: str) -> tuple[Any, Any]:
+    """The document, and its tree of places."""
+    try:
+        return yaml.load(text, _TextLoader), yaml.compose(text, _TextLoader)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        hint = "; indent with spaces, not tabs" if "'\\t'" in str(error.problem) else ""
+        raise InputError(f"{origin}, line {line}: {error.problem}{hint}") from None
+    except yaml.reader.ReaderError as error:
+        cause = f"{error.reason} at byte {error.position}; save the file as UTF-8"
+        raise InputError(f"{origin}: {cause}") from None
+
+
+def _line_of(node: Any, keys: Sequence[object]) -> int:
+    line = node.start_mark.line if node else 0
+    for key in keys:
+        if isinstance(node, yaml.MappingNode):
+            found = [(name, value) for name, value in node.value if name.value == key]
+        else:
+            items = node.value if isinstance(node, yaml.SequenceNode) else []
+            found = [(item, item) for index, item in enumerate(items) if index == key]
+        if not found:
+            break
+        line, node = found[0][0].start_mark.line, found[0][1]
+    return line + 1
+
+
+def _assign(document: dict[str, Any], key: str, value: Any) -> None:
+    entries = document.get("datasets")
+    entries = entries if isinstance(entries, list) else []
+    entries[:] = [{"name": entry} if isinstance(entry, str) else entry for entry in entries]
+    detailed = {str(entry.get("name")): entry for entry in entries if isinstance(entry, dict)}
+    *parents, last = key.split(".")
+    if key == "datasets":  # picking by name keeps what the file says about each
+        picked = value if isinstance(value, list) else [value]
+        value = [detailed.get(one, one) if isinstance(one, str) else one for one in picked]
+    elif parents == ["algorithm"]:  # the command line outranks a data set's own setting
+        for entry in detailed.values():
+            if isinstance(entry.get("algorithm"), dict):
+                entry["algorithm"].pop(last, None)
+    holder: Any = document
+    for parent in parents:
+        if holder is entries:
+            if parent not in detailed:
+                raise InputError(f"--set {key}: unknown data set; {suggest(parent, detailed)}")
+            holder = detailed[parent]
+            continue
+        if holder.get(parent) is not entries and not isinstance(holder.get(parent), dict):
+            holder[parent] = {}
+        holder = holder[parent]
+    if holder is entries:
+        raise InputError(
+            f"--set {key}: name one of the data set's keys, as in {key}.algorithm.nodes"
+        )
+    holder[last] = value
+
+
+def explain(problem: Any) -> tuple[tuple[object, ...], str]:
+    """The keys that lead to one of pydantic's errors, and its cause in plain words."""
+    keys, cause = problem["loc"], problem.get("ctx", {}).get("error")
+    if isinstance(cause, UnknownKey):
+        keys += (cause.key,)
+    if problem["type"] == "missing":
+        return keys, "this key is required"
+    return keys, str(
+        cause or f"{problem['msg'].removeprefix('Input ')}, not {problem['input']!r:.80}"
+    )
+
+
+def find(name: str) -> Path:
+    if Path(name).is_file():
+        return Path(name)
+    if name in BUILT_IN:
+        return BUILT_IN[name]
+    raise InputError(f"{name}: no such file or built-in study; {suggest(name, BUILT_IN)}")
+
+
+def load_study(name: str, assignments: Sequence[str] = ()) -> StudyFile:
+    path = find(name)
+    try:
+        document, tree = _parse(path.read_bytes(), name)
+    except OSError as error:
+        raise InputError(f"{name}: {error.strerror}") from None
+    if not isinstance(document, dict):
+        raise InputError(f"{name}: expected lines of 'key: value', such as 'datasets: [cancer]'")
+    assigned = []
+    for assignment in assignments:
+        key, equals, text = assignment.partition("=")
+        if not equals:
+            raise InputError(f"--set {assignment}: expected KEY=VALUE")
+        _assign(document, key.strip(), _parse(text, f"--set {key}")[0])
+        assigned.append(key.strip())
+    try:
+        return StudyFile(Study.model_validate(document), path)
+    except ValidationError as error:
+        lines = []
+        for keys, cause in map(explain, error.errors()[:10]):
+            key = ".".join(part for part in keys if isinstance(part, str))
+            if not key:
+                lines.append(f"{name}: {cause}")
+            elif any(_overlap(key, other) for other in assigned):
+                lines.append(f"--set {key}: {cause}")
+            else:
+                lines.append(f"{name}, line {_line_of(tree, keys)}: {key}: {cause}")
+        raise InputError("\n".join(lines)) from None
+
+
+def _overlap(key: str, other: str) -> bool:
+    return f"{key}.".startswith(f"{other}.") or other.startswith(f"{key}.")

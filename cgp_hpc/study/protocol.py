@@ -1,0 +1,47 @@
+"""The two ways to run the study. docs/method.md compares them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..data.dataset import Dataset
+
+
+class Protocol(NamedTuple):
+    paired_folds: bool  # stratified, and the same for everything that is compared
+    scales_on_all_rows: bool
+    last_class_has_no_output: bool
+    balances_two_classes: bool
+    picks_on_test_rows: bool
+
+    def balanced(self, dataset: Dataset) -> bool:
+        return self.balances_two_classes or len(dataset.classes) > 2
+
+    def outputs(self, dataset: Dataset) -> tuple[int, np.ndarray]:
+        """The number of outputs, and for each class the prediction that stands for it."""
+        targets = np.arange(len(dataset.classes))
+        if len(targets) == 2:
+            return 1, targets
+        if not self.last_class_has_no_output:
+            return len(targets), targets
+        if dataset.numbered_classes:
+            targets = np.array([int(label) for label in dataset.classes])
+        return int(targets.max()), targets
+
+
+PROTOCOLS = {
+    "corrected": Protocol(
+        paired_folds=True,
+        scales_on_all_rows=False,
+        last_class_has_no_output=False,
+        balances_two_classes=True,
+        picks_on_test_rows=False,
+    ),
+    "published": Protocol(
+        paired_folds=False,
+        scales_on_all_rows=True,
+        last_class_has_no_output=True,
+        balances_two_classes=False,
+        picks_on_test_rows=True,
+    ),
+}

@@ -1,0 +1,59 @@
+"""Slow, obvious twins of the engine. They share only the node kernels with it."""
+
+from fractions import Fraction
+
+import numpy as np
+
+from cgp_hpc.primitives.evaluate import evaluate
+from cgp_hpc.primitives.functions import PRIMITIVES
+from cgp_hpc.primitives.program import NODE, Program
+
+
+def active_positions(genome):
+    active, todo = set(), list(range(genome.first_output, len(genome.genes)))
+    while todo:
+        position = todo.pop()
+        if position >= genome.n_inputs and position not in active:
+            active.add(position)
+            function, *sources = genome.genes[position].tolist()
+            todo += sources[: PRIMITIVES[function].arity if position < genome.first_output else 1]
+    return active
+
+
+def all_outputs(genome, inputs):
+    """Compute every node, active or not, on every row."""
+    genes = genome.genes[genome.n_inputs : genome.first_output]
+    nodes = np.rec.fromarrays(genes.T, dtype=NODE)
+    return evaluate(Program(genome.n_inputs, nodes, genome.genes[genome.first_output :, 1]), inputs)
+
+
+def predictions(outputs):
+    if len(outputs) == 1:
+        return (outputs[0] > 0).astype(int)
+    leader = np.full(outputs.shape[1], -np.inf)
+    predicted = np.zeros(outputs.shape[1], int)
+    for index, values in enumerate(np.where(np.isnan(outputs), -np.inf, outputs)):
+        predicted[values >= leader] = index
+        leader = np.maximum(leader, values)
+    return predicted
+
+
+def exact_error(genome, problem):
+    wrong = predictions(all_outputs(genome, problem.inputs)) != problem.targets
+    if not problem.balanced:
+        return Fraction(int(wrong.sum()), len(wrong))
+    classes = [wrong[problem.targets == target] for target in np.unique(problem.targets)]
+    return sum(Fraction(int(rows.sum()), len(rows)) for rows in classes) / len(classes)
+
+
+def single_mutation(genome, rng):
+    """The operator as the method states it, every hit drawn in turn."""
+    genes, active = genome.genes.copy(), active_positions(genome)
+    while True:
+        position = rng.randrange(genome.n_inputs, len(genes))
+        gene = rng.randrange(3) if position < genome.first_output else 1
+        legal = genome.functions if gene == 0 else range(min(position, genome.first_output))
+        if others := [value for value in legal if value != genes[position, gene]]:
+            genes[position, gene] = rng.choice(others)
+        if position in active:
+            return genome._replace(genes=genes)
