@@ -53,11 +53,11 @@ def run(arguments: Namespace) -> int:
     except Exception:
         traceback.print_exc()
         status = 1
-    if world:
-        world.dismiss()
-        world.finalize()
-    # Python's own exit would restore the default signal handlers, so that a repeated TERM could
-    # change the status. It could also crash a compilation that a stop has left behind.
     sys.stdout.flush()
     sys.stderr.flush()
+    if world:
+        world.dismiss()
+        world.finalize(status)
+    # Python's own exit would restore the default signal handlers, so that a repeated TERM could
+    # change the status. It could also crash a compilation that a stop has left behind.
     os._exit(status)

@@ -3,8 +3,6 @@
 from argparse import Namespace
 from collections import Counter
 
-import numpy as np
-
 from ..store.ledger import Ledger
 from ..store.record import Record
 
@@ -27,8 +25,7 @@ def status(arguments: Namespace) -> None:
             print(f"superseded: {superseded:,} runs")
 
         latest = {run_id: row for row, run_id in enumerate(record.failures["run_id"].tolist())}
-        retried = np.isin(list(latest), runs["run_id"]) if latest else []
-        rows = [row for row, mended in zip(latest.values(), retried, strict=True) if not mended]
+        rows = [latest[run_id] for run_id in latest.keys() - runs["run_id"].tolist()]
         texts = Counter(text.tobytes().decode() for text in record.details("tracebacks", rows))
         if rows:
             print(f"failed: {len(rows):,} runs")

@@ -29,7 +29,7 @@ class Fit(NamedTuple):
 
 def new_search(problem: Problem, settings: Settings, seed: int) -> Search:
     codes = [CODES[name] for name in settings.functions]
-    strategy = Strategy(**settings._asdict() | {"functions": codes})
+    strategy = Strategy(**settings._asdict())._replace(functions=codes)
     return Search(problem, strategy, np.random.default_rng(seed))
 
 

@@ -20,10 +20,15 @@ def announced_rank() -> int:
     return _first(_RANKS + ("SLURM_PROCID",) * (announced_size() > 1), 0)
 
 
+def is_hydra() -> bool:
+    """The launcher of MPICH and its relatives."""
+    return "MPI_LOCALNRANKS" in os.environ
+
+
 def is_mpi_job() -> bool:
     """Under `srun -n 1`, the task's cores are used as a laptop's would be."""
     if "SLURM_STEP_NUM_TASKS" in os.environ and announced_size() == 1:
-        return "OMPI_COMM_WORLD_SIZE" in os.environ or "MPI_LOCALNRANKS" in os.environ
+        return "OMPI_COMM_WORLD_SIZE" in os.environ or is_hydra()
     return announced_size() > 1 or any(name in os.environ for name in _RANKS)
 
 

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from .worker import Job
 
 SMALL_JOB = 32  # up to this many ranks, rank 0 has time to compute as well
+HALT = 75  # a message tag; the executor's set-up uses tag 0 on the same communicator
 _REMEDY = (
     "Start the job with the mpirun of the MPI that mpi4py loads. To use the site's MPI or srun, "
     "`pip uninstall mpich` and load the site's MPI module; docs/cluster.md has the details."
@@ -55,7 +56,7 @@ class World:
 
         self._briefed = True
         _wait_politely(self._comm.Ibarrier())
-        return Intracomm(self._comm).bcast(job)  # type: ignore[no-any-return]
+        return Intracomm(self._comm).bcast(job)
 
     def dismiss(self) -> None:
         """Release ranks that were never given a job."""
@@ -69,7 +70,7 @@ class World:
             from . import worker
 
             if (job := self._brief(None)) is not None:
-                halt = self._comm.Irecv(bytearray(), source=0)
+                halt = self._comm.Irecv(bytearray(), source=0, tag=HALT)
                 worker.take_job(job, lambda: signals.stop_requested() or halt.Test())
                 with MPICommExecutor(self._comm):
                     pass
@@ -93,16 +94,22 @@ class World:
         def halt() -> None:
             halted.set()
             if not notices:
-                notices.extend(self._comm.Isend(b"", rank) for rank in range(1, self.size))
+                notices.extend(self._comm.Isend(b"", rank, HALT) for rank in range(1, self.size))
 
         with ExitStack() as stack:
             crew, halted = stack.enter_context(own_thread(job))
             crews = [crew] if self.size <= SMALL_JOB else []
             if self.size > 1:
                 stack.callback(self._mpi.Request.Waitall, notices)
-                crews.append(Crew(stack.enter_context(MPICommExecutor(self._comm)), self.size - 1))
+                executor = stack.enter_context(MPICommExecutor(self._comm))
+                assert executor  # it is None only on the other ranks
+                crews.append(Crew(executor, self.size - 1))
             stack.callback(halt)
             yield Pool(crews, halt)
 
-    def finalize(self) -> None:
+    def finalize(self, status: int) -> None:
+        if status and launcher.is_hydra():
+            # MPICH's launcher often reports 0 or 9 in place of a rank's status, unless it aborts.
+            time.sleep(0.2)  # lets the last lines out
+            self._comm.Abort(status)
         self._mpi.Finalize()

@@ -1,5 +1,6 @@
 """Build results.h5 under another name, and then swap it in. A crash leaves the old file whole."""
 
+import io
 import json
 import os
 import platform
@@ -8,6 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib import metadata
 from pathlib import Path
+from typing import Any
 
 import h5py
 import numpy as np
@@ -54,15 +56,42 @@ def next_version(path: Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
+class _Sink(io.FileIO):
+    """Keeps write errors from HDF5, which can crash on one, or ignore it and leave a bad file."""
+
+    error: OSError | None = None
+
+    def write(self, data: Any) -> int:
+        rest = memoryview(data).cast("B")
+        size = len(rest)
+        try:
+            while rest and not self.error:
+                rest = rest[super().write(rest) :]
+        except OSError as error:
+            self.error = error
+        return size
+
+    def truncate(self, size: int | None = None) -> int:
+        try:
+            super().truncate(size)
+        except OSError as error:
+            self.error = error
+        return size or 0
+
+
 @contextmanager
 def editing(path: Path, mode: str = "r+") -> Iterator[h5py.File]:
-    # With no chunk cache, a full disk fails the write itself and not some later clean-up.
-    with h5py.File(path, mode, locking=False, rdcc_nbytes=0) as file:
-        yield file
+    with _Sink(path, mode) as sink:
+        try:
+            with h5py.File(sink, mode.replace("w+", "w")) as file:
+                yield file
+        finally:
+            if sink.error:
+                raise sink.error
 
 
 def _create(path: Path) -> None:
-    with editing(path, "w") as file:
+    with editing(path, "w+") as file:
         file.attrs.update(format_version=FORMAT_VERSION, commits=0)
         others = {"configs": CONFIG, "ranking": RANKING, "superseded": np.dtype("?")}
         for name, dtype in (TABLES | others | {"environments": TEXT}).items():

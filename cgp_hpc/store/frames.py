@@ -11,7 +11,11 @@ from .ledger import Ledger
 from .record import Record
 
 Folder = str | os.PathLike[str]
-RUN_COLUMNS = ["run_id", "stage", "dataset", "redundancy", "percent", "nodes", "repeat", "fold", "seed", "iterations", "solved", "train_score", "test_score", "active_nodes", "added_used", "cpu_seconds", "protocol", "superseded"]
+RUN_COLUMNS = [
+    *("run_id", "stage", "dataset", "redundancy", "percent", "nodes", "repeat", "fold", "seed"),
+    *("iterations", "solved", "train_score", "test_score", "active_nodes", "added_used"),
+    *("cpu_seconds", "protocol", "superseded"),
+]
 
 
 def with_configs(rows: np.ndarray, record: Record) -> pd.DataFrame:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import h5py
 import numpy as np
@@ -63,7 +63,7 @@ class Record:
 
     @cached_property
     def configs(self) -> list[Config]:
-        def settings(text: bytes) -> dict[str, object]:
+        def settings(text: bytes) -> dict[str, Any]:
             items = json.loads(text).items()
             return {key: tuple(one) if isinstance(one, list) else one for key, one in items}
 

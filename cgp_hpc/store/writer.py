@@ -1,7 +1,6 @@
 """The one writer of a results folder."""
 
 import errno
-import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -100,11 +99,10 @@ class Writer:
     def _reporting_space(self) -> Iterator[None]:
         try:
             yield
-        except (OSError, RuntimeError) as error:  # h5py may give the cause only in its message
-            causes = [text for text in map(os.strerror, OUT_OF_SPACE) if text in str(error)]
-            if not causes:
+        except OSError as error:
+            if error.errno not in OUT_OF_SPACE:
                 raise
             raise CgpError(
-                f"{self.folder}: {causes[0]}. Every committed run is safe. "
+                f"{self.folder}: {error.strerror}. Every committed run is safe. "
                 "Free some space and run the same command again."
             ) from None

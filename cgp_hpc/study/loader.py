@@ -19,7 +19,7 @@ class StudyFile(NamedTuple):
 
 
 class _TextLoader(yaml.SafeLoader):
-    """Leaves scalars as text for the schema to type. YAML would read 010 as 8, and `no` as False."""
+    """Leaves scalars as text, for the schema to type. YAML reads 010 as 8, and `no` as False."""
 
     yaml_implicit_resolvers: ClassVar = {  # type: ignore[misc]
         first: [rule for rule in rules if rule[0].endswith((":null", ":merge"))]

@@ -29,7 +29,7 @@ def _whole(value: Any) -> int:
     """Accept 100000, 100_000 and 1e5."""
     try:
         number = Decimal(str(value))
-        if abs(number) >= 2**63:
+        if number.copy_abs() >= 2**63:
             raise ValueError(f"{value} is too large")
         if number == int(number):
             return int(number)
@@ -119,8 +119,8 @@ class Algorithm(Section):
     offspring: Annotated[Count, Field(le=MOST_OFFSPRING)] = _DEFAULT.offspring
     functions: Annotated[list[str], *OneOrMore] = list(_DEFAULT.functions)
     mutation: Annotated[str, _one_of("mutation", ("single", "point"))] = _DEFAULT.mutation
-    mutation_rate: float = Field(_DEFAULT.mutation_rate, gt=0, le=1)
-    solved_error: float = Field(_DEFAULT.solved_error, ge=0, lt=1)
+    mutation_rate: float = Field(default=_DEFAULT.mutation_rate, gt=0, le=1)
+    solved_error: float = Field(default=_DEFAULT.solved_error, ge=0, lt=1)
 
     @field_validator("functions")
     @classmethod
@@ -133,8 +133,8 @@ class Algorithm(Section):
         return sorted(names)
 
     def candidates(self) -> list[Settings]:
-        fixed = dict(self) | {"functions": tuple(self.functions)}
-        return [Settings(**fixed | {"nodes": nodes}) for nodes in self.nodes]
+        fixed: dict[str, Any] = dict(self) | {"functions": tuple(self.functions)}
+        return [Settings(**fixed)._replace(nodes=nodes) for nodes in self.nodes]
 
 
 class DatasetEntry(Section):

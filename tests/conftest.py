@@ -1,0 +1,17 @@
+import pytest
+from helpers import cli, write_study
+
+from cgp_hpc.learners.cgp import load_engine
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _engine():
+    load_engine()
+
+
+@pytest.fixture(scope="session")
+def reference(tmp_path_factory):
+    """The small study, run undisturbed on one core. Tests must not change it."""
+    folder = tmp_path_factory.mktemp("reference")
+    cli(write_study(folder), "--out", folder / "out", "--workers", 1)
+    return folder / "out"

@@ -1,0 +1,54 @@
+"""The program, with the fault that the FAULT variable names."""
+
+import os
+import signal
+import sys
+
+from cgp_hpc.cli import main
+from cgp_hpc.parallel import launcher, worker
+from cgp_hpc.store import writer
+from cgp_hpc.study import execute
+
+FAULT, RANK = os.environ["FAULT"], launcher.announced_rank()
+real_execute, real_fold = execute.execute, writer.fold_journal
+
+
+def raise_on_one_run(run, *rest):
+    which = run.config.condition, run.config.settings.nodes, run.stage, run.fold
+    if which == (("cancer", "noise", 50), 60, "tuning", 1):
+        raise ArithmeticError("injected")
+    return real_execute(run, *rest)
+
+
+def die_in_build(file, record, should_stop):
+    real_fold(file, record, should_stop)
+    if len(file["runs"]) > len(record.file["runs"]):
+        os.kill(os.getpid(), signal.SIGKILL)
+
+
+def crash(*_):
+    raise OSError("injected")
+
+
+def forbid_users_files(event, arguments):
+    if event == "open" and os.environ["PRIVATE"] in str(arguments[0]):
+        raise PermissionError(arguments[0])
+
+
+if FAULT == "run":
+    execute.execute = raise_on_one_run
+elif FAULT == "build":
+    writer.fold_journal = die_in_build
+elif FAULT == "worker start" and RANK:
+    worker.take_job = crash
+elif FAULT == "worker engine" and RANK:
+    worker._await_engine = crash
+elif FAULT == "commit":
+    writer.Writer.commit = crash
+elif FAULT == "no files" and RANK:
+    sys.addaudithook(forbid_users_files)
+elif FAULT == "no mpi":
+    sys.modules["mpi4py"] = None
+
+if __name__ == "__main__":
+    main()

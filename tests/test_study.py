@@ -1,0 +1,111 @@
+import pytest
+from helpers import cli, mpich, open_mpi
+
+from cgp_hpc.errors import InputError
+from cgp_hpc.learners.settings import Settings
+from cgp_hpc.study.grid import Grid
+from cgp_hpc.study.identity import Condition, Config, Design, Run
+from cgp_hpc.study.loader import BUILT_IN, load_study
+from cgp_hpc.study.schema import Study
+
+
+def load(tmp_path, text, *assignments, encoding="utf-8"):
+    path = tmp_path / "mine.yaml"
+    path.write_bytes(text.encode(encoding))
+    return load_study(str(path), assignments).study
+
+
+def test_built_in_sizes():
+    paper, quick = load_study("paper").study, load_study("quick").study
+    assert paper.count_runs() == (76_800, 4_800)
+    assert quick.count_runs() == (0, 4_800)
+    assert len(Grid(quick).candidates) == 96
+    assert "81,600 runs" in cli("plan").stdout
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_a_study_survives_storage(name):
+    study = load_study(name).study
+    assert (
+        Grid(Study.model_validate_json(study.model_dump_json())).configs() == Grid(study).configs()
+    )
+
+
+@pytest.mark.parametrize("text", ["1e5", "100_000", "100000", "1.0E+5", "'100000'", "0100000"])
+def test_spellings_of_a_number(tmp_path, text):
+    study = load(tmp_path, f"datasets: cancer\nalgorithm: {{iterations: {text}}}")
+    assert study.datasets[0].algorithm.iterations == 100_000
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_files_saved_on_windows(tmp_path, encoding):
+    assert load(tmp_path, "# é\r\nseed: 7\r\ndatasets: [cancer]\r\n", encoding=encoding).seed == 7
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("fold: 3", "line 2: fold: unknown key; did you mean 'folds'"),
+        ("algorithm:\n  iteratons: 5", "line 3: algorithm.iteratons: .*mean 'iterations'"),
+        ("algorithm: {iterations: 1.5}", "algorithm.iterations: expected a whole number"),
+        ("algorithm: {iterations: nan}", "algorithm.iterations: expected a whole number"),
+        ("algorithm: {iterations: 1e999999999}", "algorithm.iterations: .*too large"),
+        ("algorithm: {nodes: 0}", "algorithm.nodes: should be greater than or equal to 1"),
+        ("algorithm: {nodes: [5, 5]}", "5 is listed twice"),
+        ("algorithm: {nodes: []}", "algorithm.nodes: .*at least 1"),
+        ("algorithm: {nodes: {from: 9, to: 3}}", "'from' .9. is above 'to'"),
+        ("algorithm: {nodes: {form: 9, to: 3}}", "nodes.form: .*mean 'from'"),
+        ("algorithm: {nodes: {from: 1, to: 1e15}}", "the limit is 1,000"),
+        ("algorithm: {functions: [add, sine]}", "unknown function 'sine'; did you mean 'sin'"),
+        ("algorithm: {mutation_rate: 0.1}", "no effect on 'single'"),
+        ("algorithm: 5", "algorithm: expected keys among nodes"),
+        ("protocol: Published", "did you mean 'published'"),
+        ("redundancy: {kinds: [noize], percent: 5}", "redundancy.kinds: .*mean 'noise'"),
+        ("redundancy: {kinds: [noise]}", "redundancy.percent: this key is required"),
+        ("folds: 1", "line 2: folds: should be greater than or equal to 2"),
+        ("folds: 3\nfolds: 4", "line 3: the key 'folds' is given twice"),
+        ("final:\n\trepeats: 4", "line 3: .*not tabs"),
+        ("final: {repeats: 1e9}", "5,000,000,000 runs and the limit is 20,000,000"),
+    ],
+)
+def test_bad_input_is_explained(tmp_path, text, message):
+    with pytest.raises(InputError, match=f"mine.yaml.*{message}"):
+        load(tmp_path, f"datasets: [cancer]\n{text}")
+
+
+def test_ten_million_runs_are_allowed(tmp_path):
+    assert load(tmp_path, "datasets: cancer\nfinal: {repeats: 2e6}").count_runs() == (0, 10**7)
+
+
+@pytest.mark.parametrize("launcher", [lambda _: [], mpich, open_mpi])
+def test_bad_input_exits_2_and_is_printed_once(tmp_path, launcher):
+    words = "smoke", "--set", "datasets=[cancr]"
+    result = cli(*words, launcher=launcher(3), status=2, cwd=tmp_path)
+    assert result.stderr.count("unknown data set 'cancr'; did you mean 'cancer'") == 1
+    assert cli("--wrokers", launcher=launcher(3), status=2).stderr.count("--wrokers") == 1
+    assert not list(tmp_path.iterdir())
+
+
+def test_overrides():
+    study = load_study("quick", ["datasets=[credit, cancer]", "algorithm.iterations=7"]).study
+    found = [(one.name, one.algorithm.nodes, one.algorithm.iterations) for one in study.datasets]
+    assert found == [("credit", [1900], 7), ("cancer", [850], 7)]
+    study = load_study(
+        "quick", ["algorithm.nodes=9", "datasets.cancer.algorithm.nodes=[3,2]"]
+    ).study
+    assert [one.algorithm.nodes for one in study.datasets[:3]] == [[9], [2, 3], [9]]
+    with pytest.raises(InputError, match=r"--set final\.repeat: .*'repeats'"):
+        load_study("quick", ["final.repeat=3"])
+    with pytest.raises(InputError, match="did you mean 'smoke'"):
+        load_study("smok")
+
+
+def test_identities_never_change():
+    run = Run(Design(1), Config(Condition("cancer", "noise", 20), Settings(850)), "final", 2, 3)
+    assert (run.id, run.search_seed, run.split_seed(True), run.added_seed) == (
+        "92e33ccfbf7a54b1",
+        5468349314176667346,
+        6892002951393102469,
+        3656551862111691719,
+    )
+    assert run._replace(stage="tuning").split_seed(True) != run.split_seed(True)
