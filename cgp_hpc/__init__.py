@@ -5,6 +5,12 @@ from typing import Any
 
 # Imported on first use, so that a worker rank or `--help` loads only what it needs.
 _HOMES = {
+    "CGPClassifier": ".models.estimator",
+    "Model": ".models.model",
+    "load_analysis": ".analysis.findings",
+    "load_fronts": ".store.frames",
+    "load_model": ".store.models",
+    "load_test_rows": ".store.models",
     "load_runs": ".store.frames",
     "load_traces": ".store.frames",
     "rank": ".analysis.ranking",

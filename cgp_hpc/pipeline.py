@@ -31,7 +31,6 @@ def _select_and_rank(writer: Writer, ledger: Ledger, backend: str) -> None:
 
 def run_study(study: Study, datasets: dict[str, Dataset], folder: Path, pool: PoolFactory) -> None:
     """Run whatever the folder lacks, and leave the whole record in its results.h5."""
-    require_backend(study.ranking.backend)
     job = Job(study.design, datasets)
     with Writer(folder, signals.stop_requested) as writer:
         ledger = writer.begin(study, datasets)

@@ -1,12 +1,13 @@
 import pytest
 from helpers import cli, write_study
 
-from cgp_hpc.learners.cgp import load_engine
+from cgp_hpc.learners import cgp, tree
 
 
 @pytest.fixture(scope="session", autouse=True)
 def _engine():
-    load_engine()
+    cgp.load()
+    tree.load()
 
 
 @pytest.fixture(scope="session")

@@ -15,7 +15,7 @@ real_execute, real_fold = execute.execute, writer.fold_journal
 
 def raise_on_one_run(run, *rest):
     which = run.config.condition, run.config.settings.nodes, run.stage, run.fold
-    if which == (("cancer", "noise", 50), 60, "tuning", 1):
+    if which == (("cancer", "noise", 50, ""), 60, "tuning", 1):
         raise ArithmeticError("injected")
     return real_execute(run, *rest)
 
@@ -42,7 +42,7 @@ elif FAULT == "build":
 elif FAULT == "worker start" and RANK:
     worker.take_job = crash
 elif FAULT == "worker engine" and RANK:
-    worker._await_engine = crash
+    worker._await_learner = crash
 elif FAULT == "commit":
     writer.Writer.commit = crash
 elif FAULT == "no files" and RANK:

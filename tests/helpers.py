@@ -50,7 +50,9 @@ def write_study(folder, study=SMALL, **changes):
     return path
 
 
-def start(*words, launcher=(), fault=None, env=None, **options):
+def start(*words, launcher=(), fault=None, env=None, report=False, **options):
+    if Path(words[0]).suffix == ".yaml" and not report:  # drawing would double the tests' time
+        words += ("--no-report",)
     program = [ROOT / "tests" / "faulty.py"] if fault else ["-m", "cgp_hpc"]
     return subprocess.Popen(
         [str(word) for word in (*launcher, sys.executable, *program, *words)],

@@ -23,7 +23,8 @@ def active_positions(genome):
 def all_outputs(genome, inputs):
     """Compute every node, active or not, on every row."""
     genes = genome.genes[genome.n_inputs : genome.first_output]
-    nodes = np.rec.fromarrays(genes.T, dtype=NODE)
+    nodes = np.zeros(len(genes), NODE)
+    nodes["function"], nodes["arguments"][:, :2] = genes[:, 0], genes[:, 1:]
     return evaluate(Program(genome.n_inputs, nodes, genome.genes[genome.first_output :, 1]), inputs)
 
 
@@ -46,13 +47,20 @@ def exact_error(genome, problem):
     return sum(Fraction(int(rows.sum()), len(rows)) for rows in classes) / len(classes)
 
 
+def legal_sources(genome, position):
+    if position >= genome.first_output:
+        return range(genome.first_output)
+    nearest = range(max(genome.n_inputs, position - genome.levels_back), position)
+    return [*range(genome.n_inputs), *nearest]
+
+
 def single_mutation(genome, rng):
     """The operator as the method states it, every hit drawn in turn."""
     genes, active = genome.genes.copy(), active_positions(genome)
     while True:
         position = rng.randrange(genome.n_inputs, len(genes))
         gene = rng.randrange(3) if position < genome.first_output else 1
-        legal = genome.functions if gene == 0 else range(min(position, genome.first_output))
+        legal = genome.functions if gene == 0 else legal_sources(genome, position)
         if others := [value for value in legal if value != genes[position, gene]]:
             genes[position, gene] = rng.choice(others)
         if position in active:

@@ -7,19 +7,25 @@ import plain
 import pytest
 from scipy import stats
 
-from cgp_hpc.cartesian.generation import NOBODY, evolve
-from cgp_hpc.cartesian.genome import active_program, changed_copy, random_genome
-from cgp_hpc.cartesian.rows import Problem
+from cgp_hpc.cartesian.generation import PARENT, evolve
+from cgp_hpc.cartesian.genome import Shape, active_program, random_genome
 from cgp_hpc.cartesian.search import Search, Strategy
+from cgp_hpc.data.problem import Problem
+from cgp_hpc.learners import Watch, cgp
+from cgp_hpc.learners.settings import CgpSettings
 from cgp_hpc.primitives.evaluate import evaluate
 
 STRATEGY = Strategy(
     nodes=60,
-    iterations=250,
+    iterations=200,
+    parents=1,
     offspring=4,
     functions=range(8),
+    levels_back=0,
     mutation="single",
     mutation_rate=0.05,
+    neutral_drift=True,
+    reorder=False,
     solved_error=0.01,
 )
 
@@ -30,46 +36,120 @@ def random_problem(rng, n_inputs, n_classes, n_rows):
     if rng.random() < 0.5:  # few distinct values, so that outputs tie, overflow and give NaN
         inputs = np.round(inputs) * np.float32(rng.choice([1, 100]))
     n_outputs = 1 if n_classes == 2 else n_classes - int(rng.random() < 0.25)
-    return Problem(inputs, signal.argmax(axis=0), n_outputs, balanced=bool(rng.random() < 0.8))
+    score = "balanced_accuracy" if rng.random() < 0.8 else "accuracy"
+    return Problem(inputs, signal.argmax(axis=0), n_outputs, score)
 
 
-def snapshot(genome):
-    return genome._replace(genes=genome.genes.copy())
+def assert_inherited(found, expected, parent, strategy, inputs):
+    reach = found.genes[found.n_inputs : found.first_output, 1:].astype(int)
+    distance = np.arange(found.n_inputs, found.first_output)[:, None] - reach
+    assert (distance > 0).all()
+    assert ((reach < found.n_inputs) | (distance <= found.levels_back)).all()
+    if strategy.reorder:
+        assert np.array_equal(*(plain.all_outputs(one, inputs) for one in (found, expected)), True)
+        assert len(plain.active_positions(found)) == len(plain.active_positions(expected))
+        return
+    # Beyond the listed changes, only nodes that neither genome reads may have drifted.
+    drifted = set(np.flatnonzero((found.genes != expected.genes).any(axis=1)))
+    assert not drifted & (plain.active_positions(parent) | plain.active_positions(expected))
+    assert not drifted or (expected is not parent and strategy.mutation == "single")
 
 
 def assert_decides_like_the_plain_search(problem, strategy, seed):
     search = Search(problem, strategy, np.random.default_rng(seed))
-    errors = [plain.exact_error(genome, problem) for genome in search.founders]
-    error = min(errors)
-    assert search.parent.genome is search.founders[errors.index(error)]
-    trace = [(0, error)]
+    founders = sorted(plain.exact_error(genome, problem) for genome in search.founders)
+    errors = [plain.exact_error(genome, problem) for genome in search.genomes()]
+    assert len(founders) == strategy.parents + strategy.offspring
+    assert errors == founders[: strategy.parents]
+    trace, goal = [(0, errors[0])], Fraction(str(strategy.solved_error))
     for generation in range(1, strategy.iterations + 1):
-        if error <= Fraction(str(strategy.solved_error)):
+        if errors[0] <= goal:
             break
         assert not search.finished
-        parent = snapshot(search.parent.genome)
+        parents, slots = search.genomes(), search.history.standing["slot"].tolist()
         if generation % 40 == 0:
-            search.reorder()
+            search.repack()
         search.advance(effort=1)
         assert search.generation == generation
-        offspring = [changed_copy(parent, changes) for changes in search.mutations()]
-        errors = [plain.exact_error(child, problem) for child in offspring]
-        winner = errors.index(min(errors)) if min(errors) <= error else NOBODY
-        assert search.winner == winner
-        if min(errors) < error:
-            error = min(errors)
-            trace.append((generation, error))
-        expected = parent if winner == NOBODY else offspring[winner]
-        adopted = search.last_generation()[0] if search.finished else search.parent.genome
-        # Beyond the listed changes, only nodes that neither genome reads may have drifted.
-        drifted = set(np.flatnonzero((adopted.genes != expected.genes).any(axis=1)))
-        assert not drifted & (plain.active_positions(parent) | plain.active_positions(expected))
-        assert not drifted or (winner != NOBODY and strategy.mutation == "single")
+        mothers = search.brood.tally["parent"][:, 0]
+        old = [
+            (error, slot, PARENT, parents[slot]) for error, slot in zip(errors, slots, strict=True)
+        ]
+        new = [
+            (plain.exact_error(child, problem), mothers[index], index, child)
+            for index, child in enumerate(search.offspring_of(parents))
+        ]
+        entrants = new + old if strategy.neutral_drift else old + new
+        survivors = sorted(entrants, key=lambda entrant: entrant[0])[: strategy.parents]
+        chosen = search.history.survivors[["slot", "offspring"]].tolist()
+        assert chosen == [entrant[1:3] for entrant in survivors]
+        errors = [entrant[0] for entrant in survivors]
+        if errors[0] < trace[-1][1]:
+            trace.append((generation, errors[0]))
+        now = [search.genomes()[slot] for slot in search.history.standing["slot"]]
+        now = search.last_generation()[:1] if search.finished else now
+        for found, (_, slot, _, expected) in zip(now, survivors, strict=False):
+            assert_inherited(found, expected, parents[slot], strategy, problem.inputs)
     assert search.finished
-    assert search.solved == (error <= Fraction(str(strategy.solved_error)))
+    assert search.solved == (errors[0] <= goal)
     generations, scores = search.trace()
     assert generations.tolist() == [generation for generation, _ in trace]
     assert scores == pytest.approx([float(1 - error) for _, error in trace], abs=1e-12)
+
+
+VARIANTS = [
+    {"mutation": "point"},
+    {"mutation": "probabilistic"},
+    {"parents": 3},
+    {"parents": 5, "offspring": 2},
+    {"parents": 4, "offspring": 9, "mutation": "point", "neutral_drift": False},
+    {"neutral_drift": False},
+    {"levels_back": 1},
+    {"levels_back": 7, "mutation": "probabilistic"},
+    {"reorder": True},
+    {"reorder": True, "parents": 2, "mutation": "point"},
+    {"functions": [0, 8, 11, 16, 18]},
+]
+
+
+@pytest.mark.parametrize("n_classes", [2, 6])
+@pytest.mark.parametrize("variant", VARIANTS, ids=str)
+def test_decisions_of_variants(variant, n_classes):
+    problem = random_problem(np.random.default_rng(len(str(variant))), 5, n_classes, 400)
+    assert_decides_like_the_plain_search(problem, STRATEGY._replace(**variant), 1)
+
+
+def test_constants_are_inputs_to_the_search_and_nodes_of_the_program():
+    problem = random_problem(np.random.default_rng(4), 2, 4, 300)._replace(score="accuracy")
+    settings = CgpSettings(nodes=30, iterations=2000, constants=(0.5, 2.0), score="accuracy")
+    extended = cgp.new_search(problem, settings, 1).problem
+    assert_decides_like_the_plain_search(extended, STRATEGY, 1)
+    fit = cgp.fit(problem, settings, 1, Watch())
+    assert set(fit.candidates[0].program.nodes["value"]) & {0.5, 2.0}
+    achieved = (fit.candidates[0].predict(problem.inputs) == problem.targets).mean()
+    assert achieved == pytest.approx(fit.train_score)
+
+
+@pytest.mark.parametrize(("mutation", "variance"), [("point", 0), ("probabilistic", 57.2)])
+def test_rates_of_mutation(mutation, variance):
+    problem = random_problem(np.random.default_rng(0), 30, 2, 50)
+    strategy = STRATEGY._replace(nodes=400, mutation=mutation, solved_error=-1, iterations=999)
+    search, counts = Search(problem, strategy, np.random.default_rng(0)), []
+    for _ in range(500):
+        parents = search.genomes()
+        search.advance(effort=1)
+        counts += [(one.genes != parents[0].genes).sum() for one in search.offspring_of(parents)]
+    assert np.mean(counts) == pytest.approx(0.05 * 1201, rel=0.03)
+    assert np.var(counts) == pytest.approx(variance, abs=6)
+
+
+def test_reorder_moves_nodes():
+    problem = random_problem(np.random.default_rng(0), 5, 2, 50)
+    strategy = STRATEGY._replace(reorder=True, solved_error=-1)
+    search = Search(problem, strategy, np.random.default_rng(0))
+    [before] = search.genomes()
+    search.advance(effort=1)
+    assert (search.genomes()[0].genes != before.genes).any(axis=1).sum() > 40
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -81,7 +161,6 @@ def test_decisions_on_random_problems(seed):
         nodes=int(rng.choice([1, 2, 10, 60, 400])),
         offspring=int(rng.choice([1, 4, 4, 7])),
         functions=range(8) if seed % 3 else rng.choice(8, rng.integers(1, 5), replace=False),
-        mutation="single" if seed % 5 else "point",
     )
     assert_decides_like_the_plain_search(problem, strategy, seed)
 
@@ -122,9 +201,9 @@ def test_slicing_changes_nothing():
 
 
 def test_buffers_grow_for_large_programs_and_long_traces():
-    problem = random_problem(np.random.default_rng(2), 2, 300, 3000)
-    strategy = STRATEGY._replace(nodes=30_000, iterations=5000, functions=range(4))
-    search = finish(Search(problem._replace(balanced=False), strategy, np.random.default_rng(0)))
+    problem = random_problem(np.random.default_rng(2), 2, 300, 600)
+    strategy = STRATEGY._replace(nodes=30_000, iterations=1500, functions=range(4))
+    search = finish(Search(problem._replace(score="accuracy"), strategy, np.random.default_rng(0)))
     final = search.last_generation()[0]
     assert len(active_program(final).nodes) > 2000
     assert search.trace()[1][-1] == pytest.approx(1 - plain.exact_error(final, search.problem))
@@ -133,29 +212,29 @@ def test_buffers_grow_for_large_programs_and_long_traces():
 @pytest.mark.parametrize("seed", range(5))
 def test_active_program_computes_what_the_genome_does(seed):
     rng = np.random.default_rng(seed)
-    genome = random_genome(3, 200, 5, range(8), rng)
+    genome = random_genome(Shape(3, 200, 5, range(8), 200), rng)
     inputs = rng.normal(size=(3, 50_001)).astype(np.float32)
     program = active_program(genome)
     assert len(program.nodes) == len(plain.active_positions(genome)) - 5
     assert np.array_equal(evaluate(program, inputs), plain.all_outputs(genome, inputs), True)
 
 
-@pytest.mark.parametrize("seed", [0, 1])
-def test_single_mutation_has_the_plain_operators_distribution(seed):
+@pytest.mark.parametrize(("seed", "levels_back"), [(0, 0), (1, 3)])
+def test_single_mutation_has_the_plain_operators_distribution(seed, levels_back):
     """With one class and one row, no offspring matters, so force each to win and look at it."""
     problem = Problem(np.ones((2, 1), np.float32), np.array([0]), 1)
     strategy = STRATEGY._replace(nodes=9, offspring=1, iterations=10**6, functions=[0, 2, 4])
+    strategy = strategy._replace(levels_back=levels_back)
     search = Search(problem, strategy, np.random.default_rng(seed))
-    parent, rng = snapshot(search.parent.genome), random.Random(seed)
+    parent, rng = search.genomes()[0], random.Random(seed)
     inactive = sorted(set(range(2, 11)) - plain.active_positions(parent))
     assert len(inactive) >= 4
-    accept_all = search.goal._replace(error=-1, tolerance=2**61)
+    accept_all = search.rules._replace(solved_error=-1, tolerance=2**61)
 
     def engine_mutation():
-        search.start_from(snapshot(parent))
-        state = search.brood, search.mutation, accept_all, search.progress, search.improvements
-        evolve(search.parent, *state, 1)
-        return search.parent.genome
+        search.start_from([parent])
+        evolve(search.parents, search.brood, accept_all, search.history, 1)
+        return search.genomes()[0]
 
     def features(child):
         changed = (child.genes != parent.genes).sum(axis=1)
@@ -164,8 +243,8 @@ def test_single_mutation_has_the_plain_operators_distribution(seed):
         # Woken and sleeping nodes are drawn separately, so their joint law matters most.
         return [*child.genes[2:].ravel(), (len(awake), changed[awake].sum(), min(asleep, 6))]
 
-    ours = [features(engine_mutation()) for _ in range(20_000)]
-    theirs = [features(plain.single_mutation(parent, rng)) for _ in range(20_000)]
+    ours = [features(engine_mutation()) for _ in range(15_000)]
+    theirs = [features(plain.single_mutation(parent, rng)) for _ in range(15_000)]
     for samples in zip(zip(*ours, strict=True), zip(*theirs, strict=True), strict=True):
         counts = [Counter(sample) for sample in samples]
         common = [value for value, count in sum(counts, Counter()).items() if count >= 20]

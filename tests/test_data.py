@@ -7,15 +7,15 @@ from test_cartesian import STRATEGY, assert_decides_like_the_plain_search
 from cgp_hpc.data import builtin
 from cgp_hpc.data.folds import assign_folds
 from cgp_hpc.data.redundancy import KINDS, count_added
-from cgp_hpc.learners import cgp
-from cgp_hpc.learners.scores import score, winners
-from cgp_hpc.learners.settings import Settings
+from cgp_hpc.learners import Watch, cgp
+from cgp_hpc.learners.scores import RULES, SCORES
+from cgp_hpc.learners.settings import CgpSettings
 from cgp_hpc.study.execute import execute, influence, prepare, score_on
 from cgp_hpc.study.identity import Condition, Config, Design, Run
 
 
 def a_run(name, kind="none", percent=0, protocol="corrected", nodes=50, repeat=0, fold=0):
-    config = Config(Condition(name, kind, percent), Settings(nodes, iterations=300))
+    config = Config(Condition(name, kind, percent), CgpSettings(nodes=nodes, iterations=300))
     return Run(Design(1, protocol), config, "final", repeat, fold)
 
 
@@ -40,7 +40,7 @@ def test_built_in_sets(name, shape, commonest, classes, published_outputs):
 
 
 @pytest.mark.parametrize("protocol", ["corrected", "published"])
-@pytest.mark.parametrize("name", builtin.NAMES)
+@pytest.mark.parametrize("name", builtin.NAMES[:6])
 def test_decisions_on_real_data(name, protocol):
     problem = prepare(a_run(name, "noisy_duplicate", 40, protocol), builtin.load(name)).train
     iterations = 45 if name == "shuttle" else 200
@@ -85,6 +85,13 @@ def test_added_columns(kind):
     elif kind == "noise":
         assert (values.mean(), values.std()) == pytest.approx((0, 1), abs=0.02)
         assert abs(np.corrcoef(split.train.inputs)[added][:, ~added]).max() < 0.08
+    elif kind == "shuffled_copy":
+        assert np.array_equal(np.sort(values), np.sort(sources))
+        assert abs(np.corrcoef(split.train.inputs)[added][:, ~added]).max() < 0.08
+    else:
+        weights, residual = np.linalg.lstsq(baseline.train.inputs.T, values.T)[:2]
+        assert ((abs(weights) > 1e-4).sum(axis=0) == 3).all()
+        assert residual.max() < 1e-6
     other_fold = prepare(a_run("waveform", kind, 60, fold=1, nodes=9), dataset).inputs
     other_repeat = prepare(a_run("waveform", kind, 60, repeat=1), dataset).inputs
     assert np.array_equal(other_fold[["source", "added"]], split.inputs[["source", "added"]])
@@ -119,13 +126,37 @@ def test_test_rows_do_not_reach_training(kind, protocol, sealed):
         assert all(np.array_equal(one[name], other[name]) for name in ("traces", "nodes"))
 
 
+@pytest.mark.parametrize(
+    ("name", "kind", "originals", "added"),
+    [
+        ("correlation", "noisy_duplicate", None, None),
+        ("correlation", "mixture", 21, 15),
+        ("correlation", "shuffled_copy", 21, 21),
+        ("mutual_information", "noise", 19, 0),
+        ("mutual_information", "mixture", 19, 21),
+    ],
+)
+def test_filters(name, kind, originals, added):
+    dataset, run = builtin.load("waveform"), a_run("waveform", kind, 100)
+    run = run._replace(config=run.config._replace(settings=CgpSettings(filter=name)))
+    split = prepare(run, dataset)
+    assert len(split.train.inputs) == len(split.test.inputs) == split.kept.sum()
+    if originals:
+        assert split.kept[~split.inputs["added"]].sum() == pytest.approx(originals, abs=4)
+        assert split.kept[split.inputs["added"]].sum() == pytest.approx(added, abs=added // 3 + 1)
+    else:
+        assert sorted(split.inputs["source"][split.kept]) == list(range(21))
+    changed = replace(dataset, values=np.where(split.is_test, 1e6, dataset.values))
+    assert np.array_equal(prepare(run, changed).kept, split.kept)
+
+
 def test_published_scores_the_best_of_the_last_generation_on_the_test_fold():
     dataset, gains = builtin.load("credit"), []
     for repeat in range(30):
         run = a_run("credit", protocol="published", repeat=repeat)
-        run = run._replace(config=run.config._replace(settings=Settings(50, iterations=5)))
+        run = run._replace(config=run.config._replace(settings=CgpSettings(nodes=50, iterations=5)))
         split = prepare(run, dataset)
-        programs = cgp.fit(split.train, run.config.settings, run.search_seed).programs
+        programs = cgp.fit(split.train, run.config.settings, run.search_seed, Watch()).candidates
         scores = [score_on(program, split.test) for program in programs]
         assert len(scores) == 5
         assert execute(run, 0, dataset, bool)["runs"]["test_score"] == max(scores)
@@ -138,16 +169,16 @@ def test_prediction_rules():
     outputs = np.array(
         [[1, 2, 2], [nan, nan, nan], [nan, -5, nan], [-inf, nan, -inf], [inf, inf, 0]]
     )
-    assert winners(outputs.T).tolist() == [2, 2, 1, 2, 1]
-    assert winners(np.array([[0, 1e-40, nan, -1]])).tolist() == [0, 1, 0, 0]
-    assert score(np.array([0, 0, 0, 1]), np.array([0, 0, 0, 3])) == 0.5
+    assert RULES["largest"](outputs.T).tolist() == [2, 2, 1, 2, 1]
+    assert RULES["largest"](np.array([[0, 1e-40, nan, -1]])).tolist() == [0, 1, 0, 0]
+    assert SCORES["balanced_accuracy"](np.array([0, 0, 0, 1]), np.array([0, 0, 0, 3])) == 0.5
 
 
 def test_influence_is_zero_when_unconnected_and_large_when_decisive():
     problem = prepare(a_run("waveform"), builtin.load("waveform")).train
     problem = problem._replace(targets=(problem.inputs[4] > 0).astype(int), n_outputs=1)
-    program = cgp.fit(problem, Settings(50, solved_error=0), 1).programs[0]
+    program = cgp.fit(problem, CgpSettings(nodes=50, solved_error=0), 1, Watch()).candidates[0]
     drops = influence(program, problem, 1)
     assert drops[4] == pytest.approx(0.5, abs=0.03)
-    assert not program.used_inputs().all()
-    assert (drops[~program.used_inputs()] == 0).all()
+    assert not program.used.all()
+    assert (drops[~program.used] == 0).all()

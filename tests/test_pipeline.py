@@ -149,7 +149,7 @@ def test_a_change_of_meaning_is_refused(tmp_path, reference, change, message):
 
 def test_a_terminal_gets_a_bar(tmp_path):
     screen, terminal = pty.openpty()
-    command = [sys.executable, "-m", "cgp_hpc", write_study(tmp_path), "--workers", "1"]
+    command = [sys.executable, "-m", "cgp_hpc", write_study(tmp_path), "--workers=1", "--no-report"]
     env = os.environ | {"TERM": "xterm", "PYTHONUTF8": "1"}
     with subprocess.Popen(command, cwd=tmp_path, stderr=terminal, env=env) as process:
         os.close(terminal)

@@ -10,7 +10,7 @@ EDGES = np.array([0, np.inf, np.nan, 1e-45, GUARD, 1, 1e5, 88.72284, 87.33655, 1
 
 
 def apply(name, a, b):
-    program = Program(2, np.array([(CODES[name], 0, 1)], NODE), np.array([2]))
+    program = Program(2, np.array([(CODES[name], (0, 1, 1, 0), 0)], NODE), np.array([2]))
     return evaluate(program, np.stack([a, b]))[0]
 
 

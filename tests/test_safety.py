@@ -241,7 +241,10 @@ def test_the_kernel_cache(tmp_path, reference):
 
     def compilations(out, ranks=1):
         result = cli(study, "--out", out, launcher=mpich(ranks), env=env, cwd=tmp_path)
-        return sum("data saved" in line and "evolve" in line for line in result.stdout.splitlines())
+        return sum(
+            "data saved" in line and "generation.evolve" in line
+            for line in result.stdout.splitlines()
+        )
 
     assert compilations("cold", ranks=3) == 1
     assert compilations("warm") == 0
@@ -251,7 +254,7 @@ def test_the_kernel_cache(tmp_path, reference):
     assert_same_results(tmp_path / "corrupt", reference)
 
     callee = tmp_path / "cgp_hpc/primitives/functions.py"
-    callee.write_text(callee.read_text().replace("lambda a, b: a + b", "lambda a, b: a - b"))
+    callee.write_text(callee.read_text().replace("d: a + b", "d: a - b"))
     assert compilations("edited") == 1
     edited, expected = (cgp_hpc.load_runs(out) for out in (tmp_path / "edited", reference))
     assert edited["train_score"].tolist() != expected["train_score"].tolist()

@@ -70,7 +70,7 @@ def slurm():
 
 def submit(slurm, folder, study, *options, **env):
     log = folder / "job.log"
-    words = ROOT / "slurm/sweep.sh", study, "--out", folder / "my results; $(x)"
+    words = ROOT / "slurm/sweep.sh", study, "--out", folder / "my results; $(x)", "--no-report"
     return slurm("sbatch", "--parsable", "-n", 3, "-o", log, *options, *words, **env), log
 
 

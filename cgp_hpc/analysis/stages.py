@@ -18,17 +18,16 @@ def open_contest(ledger: Ledger, condition: Condition, backend: str) -> Contest 
 
 
 def _rankings(ledger: Ledger, backend: str, prior: float) -> Iterator[np.ndarray]:
-    study = ledger.grid.study
-    for entry in study.datasets:
-        for kind in ledger.grid.kinds:
-            conditions = ledger.grid.compared(entry.name, kind)
-            if all(map(ledger.is_complete, conditions)):
-                configs = [ledger.chosen[condition] for condition in conditions]
-                scores = np.array([ledger.scores(config, FINAL) for config in configs]).T
-                summary = summarise(scores, seed_from(study.seed, conditions), backend, prior)
-                yield as_rows(summary, RANKING, kind=kind, config=configs)
+    for kind, conditions in ledger.grid.groups():
+        if all(map(ledger.is_complete, conditions)):
+            configs = [ledger.chosen[condition] for condition in conditions]
+            scores = np.array([ledger.scores(config, FINAL) for config in configs]).T
+            summary = summarise(
+                scores, seed_from(ledger.grid.study.seed, conditions), backend, prior
+            )
+            yield as_rows(summary, RANKING, kind=kind, config=configs)
 
 
 def rank_conditions(ledger: Ledger, backend: str, prior: float = 1.0) -> np.ndarray:
-    """For each data set and kind, rank the baseline and the percentages."""
+    """Rank each group of conditions whose runs are complete."""
     return np.concatenate([np.empty(0, RANKING), *_rankings(ledger, backend, prior)])

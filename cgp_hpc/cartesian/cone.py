@@ -20,7 +20,7 @@ def mark_altered(genome: Genome, cache: ColumnCache, child: Offspring) -> int:
 
     The genome is the child's here, and its list of changes holds the parent's genes.
     """
-    first = cache.tally[0].active
+    first = cache.n_active[0]
     for index in range(child.tally[0].changes):
         old = child.changes[index]
         position = old[POSITION]
@@ -39,7 +39,7 @@ def mark_altered(genome: Genome, cache: ColumnCache, child: Offspring) -> int:
 @inline
 def _list_dependants(cache: ColumnCache, first: int) -> int:
     count = 0
-    for place in range(first, cache.tally[0].active):
+    for place in range(first, cache.n_active[0]):
         wiring = cache.active[place]
         stale = cache.marked[wiring.position] | cache.marked[wiring.left]
         stale |= cache.marked[wiring.right]
@@ -55,9 +55,9 @@ def _add_step(genome: Genome, cache: ColumnCache, child: Offspring, node: int) -
     step, replaced = child.steps[child.tally[0].steps], child.replaced[child.tally[0].steps]
     child.tally[0].steps += 1
     step.function = genome.genes[node, FUNCTION]
-    step.left, step.right = cache.column[left], cache.column[right]
+    step.a, step.b = cache.column[left], cache.column[right]
     replaced.position, replaced.column = node, cache.column[node]
-    step.result = cache.column[node] = take_column(cache)
+    step.result = cache.column[node] = take_column(cache.columns)
 
 
 @inline
@@ -68,7 +68,7 @@ def plan_steps(
     child.tally[0].steps = 0
     for output in range(len(child.outputs)):
         child.outputs[output] = cache.column[genome.first_output + output]
-    known = cache.tally[0].active
+    known = cache.n_active[0]
     for index in range(_list_dependants(cache, first)):
         cache.path[0] = cache.pending[index]
         cache.marked[cache.pending[index]] = False

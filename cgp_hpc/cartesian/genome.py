@@ -5,13 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..primitives.functions import ARITY
+from ..primitives.functions import ARITY, CODES
 from ..primitives.jit import inline
-from ..primitives.program import NODE, Program
+from ..primitives.program import NODE, UNUSED, Program
 from ..primitives.rng import below
+from ..primitives.trim import trimmed
 
 FUNCTION, LEFT, RIGHT = range(3)
 N_GENES = 3
+NODE_FUNCTIONS = {name: code for name, code in CODES.items() if ARITY[code] <= 2}
 POSITION = 3  # a change is a row of genes, and then their position
 
 
@@ -22,19 +24,28 @@ class Genome(NamedTuple):
     n_inputs: int
     first_output: int
     functions: np.ndarray  # the codes that a node may take, ascending
+    levels_back: int  # a node reads any input, but only this many of the nodes just before it
 
 
-def random_genome(
-    n_inputs: int, n_nodes: int, n_outputs: int, functions: Sequence[int], rng: np.random.Generator
-) -> Genome:
-    first_output = n_inputs + n_nodes
-    codes = np.array(sorted(functions), np.uint32)
-    genes = np.zeros((first_output + n_outputs, N_GENES), np.uint32)
-    nodes = np.arange(n_inputs, first_output)
-    genes[nodes, FUNCTION] = rng.choice(codes, n_nodes)
-    genes[nodes, LEFT], genes[nodes, RIGHT] = rng.integers(nodes, size=(2, n_nodes))
-    genes[first_output:, LEFT] = rng.integers(first_output, size=n_outputs)
-    return Genome(genes, n_inputs, first_output, codes)
+class Shape(NamedTuple):
+    inputs: int
+    nodes: int
+    outputs: int
+    functions: Sequence[int]
+    levels_back: int
+
+
+def random_genome(shape: Shape, rng: np.random.Generator) -> Genome:
+    first_output = shape.inputs + shape.nodes
+    codes = np.array(sorted(shape.functions), np.uint32)
+    genes = np.zeros((first_output + shape.outputs, N_GENES), np.uint32)
+    nodes = np.arange(shape.inputs, first_output)
+    out_of_reach = np.maximum(nodes - shape.inputs - shape.levels_back, 0)
+    genes[nodes, FUNCTION] = rng.choice(codes, shape.nodes)
+    drawn = rng.integers(nodes - out_of_reach, size=(2, shape.nodes))
+    genes[nodes, LEFT], genes[nodes, RIGHT] = drawn + out_of_reach * (drawn >= shape.inputs)
+    genes[first_output:, LEFT] = rng.integers(first_output, size=shape.outputs)
+    return Genome(genes, shape.inputs, first_output, codes, shape.levels_back)
 
 
 def changed_copy(genome: Genome, changes: np.ndarray) -> Genome:
@@ -44,21 +55,12 @@ def changed_copy(genome: Genome, changes: np.ndarray) -> Genome:
 
 
 def active_program(genome: Genome) -> Program:
-    genes, n_inputs = genome.genes, genome.n_inputs
-    left = genes[:, LEFT]
-    right = np.where(ARITY[genes[:, FUNCTION]] == 2, genes[:, RIGHT], left)
-    outputs = left[genome.first_output :]
-    active = np.arange(len(genes)) < n_inputs
-    reached = outputs
-    while len(reached := np.unique(reached[~active[reached]])):
-        active[reached] = True
-        reached = np.concatenate([left[reached], right[reached]])
-    kept = np.flatnonzero(active)[n_inputs:]
-    renumbered = np.cumsum(active, dtype=np.int32) - 1
-    nodes = np.empty(len(kept), NODE)
-    nodes["function"] = genes[kept, FUNCTION]
-    nodes["left"], nodes["right"] = renumbered[left[kept]], renumbered[right[kept]]
-    return Program(n_inputs, nodes, renumbered[outputs])
+    genes = genome.genes[genome.n_inputs : genome.first_output].astype(np.int32)
+    nodes = np.zeros(len(genes), NODE)
+    nodes["function"], nodes["arguments"] = genes[:, FUNCTION], UNUSED
+    nodes["arguments"][:, 0] = genes[:, LEFT]
+    nodes["arguments"][:, 1] = np.where(ARITY[genes[:, FUNCTION]] == 2, genes[:, RIGHT], UNUSED)
+    return trimmed(Program(genome.n_inputs, nodes, genome.genes[genome.first_output :, LEFT]))
 
 
 @inline
@@ -72,16 +74,22 @@ def sources(genome: Genome, position: int) -> tuple[int, int]:
 @inline
 def redraw(genome: Genome, position: int, gene: int, stream: np.ndarray) -> None:
     """Give a gene another legal value, if it has one."""
-    old = genome.genes[position, gene]
-    choices = len(genome.functions) if gene == FUNCTION else min(position, genome.first_output)
-    if choices > 1:
-        other = below(stream, choices - 1)
-        if gene == FUNCTION:
+    old: int = genome.genes[position, gene]
+    if gene == FUNCTION:
+        if len(genome.functions) > 1:
+            other = below(stream, len(genome.functions) - 1)
             genome.genes[position, gene] = genome.functions[
                 other + (genome.functions[other] >= old)
             ]
-        else:
-            genome.genes[position, gene] = other + (other >= old)
+        return
+    choices, out_of_reach = genome.first_output, 0
+    if position < genome.first_output:
+        out_of_reach = max(position - genome.n_inputs - genome.levels_back, 0)
+        choices = position - out_of_reach
+    if choices > 1:
+        other = below(stream, choices - 1)
+        other += other >= old - out_of_reach * (old >= genome.n_inputs)
+        genome.genes[position, gene] = other + out_of_reach * (other >= genome.n_inputs)
 
 
 @inline

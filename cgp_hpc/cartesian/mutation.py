@@ -12,24 +12,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..primitives.jit import inline
-from ..primitives.rng import below
+from ..primitives.jit import inline, switch
+from ..primitives.rng import below, uniform
 from .cache import ABSENT, ColumnCache
 from .genome import LEFT, N_GENES, Genome, redraw
 from .offspring import Offspring, note_change
 
-SINGLE, POINT = range(2)
-OPERATORS = {"single": SINGLE, "point": POINT}
-
 
 class Mutation(NamedTuple):
-    operator: int
-    hits: int  # how many genes point mutation draws
+    operator: int  # a place in OPERATORS
+    rate: float
     stream: np.ndarray
-
-
-def new_mutation(name: str, rate: float, n_genes: int, stream: np.ndarray) -> Mutation:
-    return Mutation(OPERATORS[name], max(1, round(rate * n_genes)), stream)
 
 
 @inline
@@ -39,10 +32,10 @@ def _hit(genome: Genome, position: int, stream: np.ndarray) -> None:
 
 
 @inline
-def single(genome: Genome, cache: ColumnCache, child: Offspring, stream: np.ndarray) -> None:
-    position = cache.active[below(stream, cache.tally[0].active)].position
+def single(genome: Genome, cache: ColumnCache, child: Offspring, mutation: Mutation) -> None:
+    position = cache.active[below(mutation.stream, cache.n_active[0])].position
     note_change(genome, position, child)
-    _hit(genome, position, stream)
+    _hit(genome, position, mutation.stream)
     child.tally[0].gaps = 1
 
 
@@ -70,25 +63,50 @@ def drift(genome: Genome, cache: ColumnCache, gaps: int, stream: np.ndarray) -> 
 
 
 @inline
+def count_genes(genome: Genome) -> int:
+    return (
+        (genome.first_output - genome.n_inputs) * N_GENES + len(genome.genes) - genome.first_output
+    )
+
+
+@inline
+def change_gene(
+    genome: Genome, cache: ColumnCache, child: Offspring, index: int, stream: np.ndarray
+) -> None:
+    """Redraw the index'th of all the genes, and list the change."""
+    position, gene = genome.n_inputs + index // N_GENES, index % N_GENES
+    if position >= genome.first_output:
+        position, gene = len(genome.genes) - count_genes(genome) + index, LEFT
+    if not cache.marked[position]:
+        cache.marked[position] = True
+        note_change(genome, position, child)
+    redraw(genome, position, gene, stream)
+
+
+@inline
 def point(genome: Genome, cache: ColumnCache, child: Offspring, mutation: Mutation) -> None:
-    node_genes = (genome.first_output - genome.n_inputs) * N_GENES
-    n_outputs = len(genome.genes) - genome.first_output
-    for _ in range(mutation.hits):
-        index = below(mutation.stream, node_genes + n_outputs)
-        if index < node_genes:
-            position, gene = genome.n_inputs + index // N_GENES, index % N_GENES
-        else:
-            position, gene = genome.first_output + index - node_genes, LEFT
-        if not cache.marked[position]:
-            cache.marked[position] = True
-            note_change(genome, position, child)
-        redraw(genome, position, gene, mutation.stream)
+    """A fixed share of the genes, drawn with replacement."""
+    for _ in range(max(1, round(mutation.rate * count_genes(genome)))):
+        index = below(mutation.stream, count_genes(genome))
+        change_gene(genome, cache, child, index, mutation.stream)
+
+
+@inline
+def probabilistic(genome: Genome, cache: ColumnCache, child: Offspring, mutation: Mutation) -> None:
+    """Each gene independently, so the distance from one to the next is geometric."""
+    index, log_spared = -1.0, np.log1p(-mutation.rate)
+    while True:
+        index += 1 + np.floor(np.log(uniform(mutation.stream)) / log_spared)
+        if index >= count_genes(genome):
+            return
+        change_gene(genome, cache, child, int(index), mutation.stream)
+
+
+OPERATORS = {"single": single, "point": point, "probabilistic": probabilistic}
+_apply_operator = switch(dict(enumerate(OPERATORS.values())))
 
 
 @inline
 def mutate(genome: Genome, cache: ColumnCache, child: Offspring, mutation: Mutation) -> None:
     child.tally[0].changes = child.tally[0].gaps = 0
-    if mutation.operator == SINGLE:
-        single(genome, cache, child, mutation.stream)
-    else:
-        point(genome, cache, child, mutation)
+    _apply_operator(mutation.operator, (genome, cache, child, mutation))

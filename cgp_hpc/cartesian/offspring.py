@@ -9,7 +9,7 @@ from ..primitives.jit import inline
 from ..primitives.lanes import MASK
 from .genome import POSITION, Genome, remember
 
-TALLY = np.dtype([(field, np.int64) for field in ("changes", "steps", "gaps", "error")])
+TALLY = np.dtype([(field, np.int64) for field in ("parent", "changes", "steps", "gaps")])
 REPLACED = np.dtype([("position", np.int64), ("column", np.int64)])
 
 
@@ -19,7 +19,7 @@ class Offspring(NamedTuple):
     A position is changed and computed at most once, so no list outgrows the genome.
     """
 
-    tally: np.ndarray  # TALLY: how much of each list is in use; `gaps` is explained in mutation.py
+    tally: np.ndarray  # TALLY: its parent's slot, its lists' lengths, and `gaps` (mutation.py)
     changes: np.ndarray  # the mutation
     steps: np.ndarray  # the nodes to compute, in running order
     replaced: np.ndarray  # for each step, its node and the parent's column for that node

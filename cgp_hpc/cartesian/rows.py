@@ -7,16 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..data.problem import Problem
 from ..primitives.lanes import MASK, WIDTH
 
 WHOLE = 2**61  # the error when every row is wrong
-
-
-class Problem(NamedTuple):
-    inputs: np.ndarray  # float32 [input, row]
-    targets: np.ndarray  # by row: the output that should win; with one output, 1 means above zero
-    n_outputs: int
-    balanced: bool = True  # every class weighs the same, rather than every row
 
 
 class Rows(NamedTuple):

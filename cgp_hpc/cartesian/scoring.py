@@ -75,7 +75,7 @@ def count_errors(
 
     Otherwise some lower bound that is over the limit. Call `compare_outputs` first.
     """
-    error = settle(verdicts, rows)
+    error = settle(verdicts, rows) if len(child.outputs) > 1 else 0
     steps = child.steps[: child.tally[0].steps]
     size = FIRST_TILE
     # Blocks that are settled throughout can wait until the child has survived the others.

@@ -2,32 +2,50 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
 
+from ..data.problem import Problem
 from ..primitives.lanes import WIDTH
 from ..primitives.rng import new_stream
-from .cache import empty_cache, input_columns, most_columns, output_columns
-from .generation import IMPROVEMENT, NO_ROOM, NOBODY, PROGRESS, Goal, Parent, evolve, fill_cache
-from .genome import N_GENES, Genome, changed_copy, random_genome
-from .mutation import new_mutation
+from .cache import by_column, empty_caches
+from .generation import (
+    ENTRANT,
+    IMPROVEMENT,
+    NO_ROOM,
+    PARENT,
+    PROGRESS,
+    History,
+    Rules,
+    evolve,
+    fill_cache,
+)
+from .genome import Genome, Shape, changed_copy, random_genome
+from .mutation import OPERATORS, Mutation
 from .offspring import new_brood
-from .rows import WHOLE, Problem, RowOrder
+from .parents import Parent
+from .reorder import new_shuffle
+from .rows import WHOLE, RowOrder
 from .scoring import new_bench
 from .verdicts import empty_verdicts
 
 SLICE = 8_000_000  # node-blocks: about a tenth of a second
-MOST_PATIENCE = 25  # so that at most one part in 25 of a long search goes on reordering rows
+MOST_PATIENCE = 25  # so that at most one part in 25 of a long search goes on repacking rows
 
 
 class Strategy(NamedTuple):
     nodes: int
     iterations: int
+    parents: int
     offspring: int
     functions: Sequence[int]
+    levels_back: int  # 0 for no limit
     mutation: str
     mutation_rate: float
+    neutral_drift: bool
+    reorder: bool
     solved_error: float
 
 
@@ -37,43 +55,55 @@ class Search:
         self._order = RowOrder(problem)
         self._n_blocks = len(self._order.rows.target)
         self._bench = new_bench()
-        self._room = min(96, 3 * strategy.nodes)
-        self._patience = 1.0
+        self._room, self._patience = 96, 1.0
+        self._found_at_repack = self._until_repack = 0
 
         n_inputs, n_rows = problem.inputs.shape
+        mutation = list(OPERATORS).index(strategy.mutation)
         solved = int(Fraction(str(strategy.solved_error)) * WHOLE) - self._order.unavoidable_error
-        self.goal = Goal(strategy.iterations, solved, tolerance=n_rows)
-        n_genes = strategy.nodes * N_GENES + problem.n_outputs
-        stream = new_stream(rng)
-        self.mutation = new_mutation(strategy.mutation, strategy.mutation_rate, n_genes, stream)
+        self.rules = Rules(
+            generations=strategy.iterations,
+            solved_error=solved,
+            tolerance=n_rows,
+            neutral=strategy.neutral_drift,
+            mutation=Mutation(mutation, float(strategy.mutation_rate), new_stream(rng)),
+            shuffle=new_shuffle(strategy.reorder * (n_inputs + strategy.nodes + problem.n_outputs)),
+        )
+        reach = strategy.levels_back or strategy.nodes
+        shape = Shape(n_inputs, strategy.nodes, problem.n_outputs, strategy.functions, reach)
         self.founders = [
-            random_genome(n_inputs, strategy.nodes, problem.n_outputs, strategy.functions, rng)
-            for _ in range(1 + strategy.offspring)
+            random_genome(shape, rng) for _ in range(strategy.parents + strategy.offspring)
         ]
         self.brood = new_brood(strategy.offspring, self.founders[0], self._n_blocks)
+        self.history = self._choose_first_parents(strategy.parents)
 
-        errors = np.array([self.start_from(genome) for genome in self.founders])
-        best = int(np.argmax(errors <= errors.min() + self.goal.tolerance))
-        self.start_from(self.founders[best])
-        self.progress = np.array([(0, errors[best], NOBODY, 1)], PROGRESS)
-        self.improvements = np.zeros(256, IMPROVEMENT)
-        self.improvements[0] = 0, errors[best]
+    def _choose_first_parents(self, count: int) -> History:
+        errors = np.concatenate([self.start_from([genome]) for genome in self.founders])
+        chosen = []
+        for _ in range(count):
+            best = int(np.argmax(errors <= errors.min() + self.rules.tolerance))
+            chosen.append(best)
+            errors[best] = 2 * WHOLE
+        best_first = dict.fromkeys([*chosen, *range(len(errors))])
+        self.founders = [self.founders[index] for index in best_first]
+        errors = self.start_from(self.founders[:count])
+        standing = np.array([(error, slot, PARENT) for slot, error in enumerate(errors)], ENTRANT)
+        improvements = np.zeros(256, IMPROVEMENT)
+        improvements[0] = 0, errors[0]
+        progress = np.array([(0, 1)], PROGRESS)
+        return History(standing, standing.copy(), np.zeros(count, int), progress, improvements)
 
     @property
     def generation(self) -> int:
-        return int(self.progress["generation"][0])
-
-    @property
-    def winner(self) -> int:
-        return int(self.progress["winner"][0])
+        return int(self.history.progress["generation"][0])
 
     @property
     def solved(self) -> bool:
-        return bool(self.progress["error"][0] <= self.goal.error)
+        return bool(self.history.survivors["error"][0] <= self.rules.solved_error)
 
     @property
     def finished(self) -> bool:
-        return self.solved or self.generation >= self.goal.generations
+        return self.solved or self.generation >= self.rules.generations
 
     @property
     def node_rows_executed(self) -> int:
@@ -81,59 +111,76 @@ class Search:
 
     def advance(self, effort: int = SLICE) -> None:
         """Run at least one generation, and for about `effort` node-blocks."""
-        if self._until_reorder <= 0:
-            self.reorder()
-        if self.progress["improvements"][0] == len(self.improvements):
-            self.improvements = np.concatenate([self.improvements, self.improvements])
-        effort = min(effort, self._until_reorder)
-        self._until_reorder -= effort
-        state = self.brood, self.mutation, self.goal, self.progress, self.improvements
-        evolve(self.parent, *state, effort)
-        while self.winner == NO_ROOM:
-            self._grow(self.parent.genome)
-            self.start_from(self.parent.genome)
-            evolve(self.parent, *state, effort)
+        improvements, found = self.history.improvements, self.history.progress["improvements"][0]
+        if self._until_repack <= 0:
+            self._until_repack = self._repack_every
+            if found > self._found_at_repack:
+                self._found_at_repack = found
+                self.repack()
+        if found == len(improvements):
+            self.history = self.history._replace(improvements=np.tile(improvements, 2))
+        effort = min(effort, self._until_repack)
+        self._until_repack -= effort
+        while not evolve(self.parents, self.brood, self.rules, self.history, effort):
+            self._room *= 2
+            self.start_from(self.genomes())
 
     def trace(self) -> tuple[np.ndarray, np.ndarray]:
-        """The generation and training score of the start and of every improvement."""
-        found = self.improvements[: self.progress["improvements"][0]]
+        """The generation and best training score of the start and of every improvement."""
+        found = self.history.improvements[: self.history.progress["improvements"][0]]
         return found["generation"], 1 - (found["error"] + self._order.unavoidable_error) / WHOLE
 
-    def mutations(self) -> list[np.ndarray]:
-        """The changes that made each offspring of the latest generation."""
-        counts = self.brood.tally["changes"][:, 0]
-        return [changes[:count] for changes, count in zip(self.brood.changes, counts, strict=True)]
+    def genomes(self) -> list[Genome]:
+        """A copy of each parent, by slot."""
+        genomes = self.parents.genome
+        return [genomes._replace(genes=genes.copy()) for genes in genomes.genes]
+
+    def offspring_of(self, parents: list[Genome]) -> list[Genome]:
+        """The latest generation's offspring, given the parents that it had."""
+        return [
+            changed_copy(parents[tally["parent"]], changes[: tally["changes"]])
+            for [tally], changes in zip(self.brood.tally, self.brood.changes, strict=True)
+        ]
 
     def last_generation(self) -> list[Genome]:
-        """Once finished: the final parent, and then the generation's other genomes."""
-        parent = self.parent.genome
+        """Once finished: the best survivor, and then the generation's other genomes."""
         if self.generation == 0:
-            return [parent, *(genome for genome in self.founders if genome is not parent)]
-        genomes = [parent] + [changed_copy(parent, changes) for changes in self.mutations()]
-        return [genomes.pop(1 + self.winner), *genomes]
+            return self.founders
+        parents, best = self.genomes(), self.history.survivors[0]
+        genomes = parents + self.offspring_of(parents)
+        index = best["slot"] if best["offspring"] == PARENT else len(parents) + best["offspring"]
+        return [genomes.pop(index), *genomes]
 
-    def start_from(self, genome: Genome) -> int:
-        """Make the genome the parent, with a fresh cache in the current row order."""
-        error = NO_ROOM
-        while error == NO_ROOM:
-            cache = empty_cache(genome, self._n_blocks, self._room)
-            verdicts = empty_verdicts(self.problem.n_outputs, self._n_blocks)
+    def start_from(self, genomes: list[Genome]) -> np.ndarray:
+        """Make these the parents, with fresh caches. Return their errors."""
+        first, slots = genomes[0], range(len(genomes))
+        stacked = first._replace(genes=np.array([genome.genes for genome in genomes]))
+        while True:
+            caches = empty_caches(first, len(slots), self._n_blocks, self._room)
+            verdicts = empty_verdicts(len(slots), self.problem.n_outputs, self._n_blocks)
             # This frees the old cache before the new one's pages are touched.
-            self.parent = Parent(genome, cache, verdicts, self._order.rows, self._bench)
-            columns = input_columns(cache, genome.n_inputs, self._n_blocks)
-            columns[:] = self.problem.inputs.take(self._order.lanes, axis=1)
-            error = fill_cache(self.parent, self.brood, self.mutation.stream)
-            if error == NO_ROOM:
-                self._grow(genome)
-        per_block = 200 + 8 * genome.n_inputs + int(cache.tally["active"][0])
-        self._until_reorder = int(self._patience * (40_000 + self._n_blocks * per_block))
-        return error
+            self.parents = Parent(stacked, caches, verdicts, self._order.rows, self._bench)
+            inputs = by_column(caches.columns, self._n_blocks)[: first.n_inputs]
+            inputs[:] = self.problem.inputs.take(self._order.lanes, axis=1)
+            stream = self.rules.mutation.stream
+            filled = (fill_cache(self.parents, slot, self.brood, stream) for slot in slots)
+            errors = list(takewhile(lambda error: error != NO_ROOM, filled))
+            if len(errors) == len(slots):
+                break
+            self._room *= 2
+        per_block = 200 + 8 * first.n_inputs + int(caches.n_active.sum())
+        self._repack_every = int(self._patience * (40_000 + self._n_blocks * per_block))
+        self._until_repack = self._repack_every
+        return np.array(errors)
 
-    def reorder(self) -> None:
-        outputs = output_columns(self.parent.cache, self.problem.n_outputs, self._n_blocks)
-        self._order.adapt(outputs, self.parent.verdicts.wrong)
+    def repack(self) -> None:
+        """Put the rows in the order that suits the best parent."""
+        best = self.history.standing["slot"][0]
+        self._order.adapt(self._outputs(best), self.parents.verdicts.wrong[best])
         self._patience = min(1.5 * self._patience, MOST_PATIENCE)
-        self.start_from(self.parent.genome)
+        self.start_from(self.genomes())
 
-    def _grow(self, genome: Genome) -> None:
-        self._room = min(2 * self._room, most_columns(genome))
+    def _outputs(self, slot: int) -> np.ndarray:
+        cache = self.parents.cache
+        numbers = cache.column[slot, -self.problem.n_outputs :] // cache.columns.stride
+        return by_column(cache.columns, self._n_blocks)[numbers]

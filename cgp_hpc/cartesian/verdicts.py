@@ -29,24 +29,25 @@ class Verdicts(NamedTuple):
     beaten: np.ndarray  # [output, entry]: rows where this output beats the right one
     tally: np.ndarray  # TALLY: how much of `suspects` and `changed` is in use
     # The rest describes the offspring on trial.
+    settled: np.ndarray  # by block; always empty unless it is a suspect
     changed: np.ndarray  # the outputs that differ from the parent's, ascending; then the others
     changed_below: np.ndarray  # by output, and one beyond: how many earlier ones differ
     still_beaten: np.ndarray  # by entry: rows beaten by an output that has not changed
-    settled: np.ndarray  # by block
 
 
-def empty_verdicts(n_outputs: int, n_blocks: int) -> Verdicts:
+def empty_verdicts(parents: int, n_outputs: int, n_blocks: int) -> Verdicts:
+    """With a leading axis, for the parents, on the fields that outlast a trial."""
     entries = -(-n_blocks // WIDTH) * WIDTH  # masks are read a vector at a time
     return Verdicts(
-        wrong=np.zeros(n_blocks, MASK),
-        suspects=np.zeros(n_blocks, np.uint32),
-        entry=np.full(n_blocks, UNLISTED),
-        beaten=np.zeros((n_outputs, entries), MASK),
-        tally=np.zeros(1, TALLY),
+        wrong=np.zeros((parents, n_blocks), MASK),
+        suspects=np.zeros((parents, n_blocks), np.uint32),
+        entry=np.full((parents, n_blocks), UNLISTED),
+        beaten=np.zeros((parents, n_outputs, entries), MASK),
+        tally=np.zeros((parents, 1), TALLY),
+        settled=np.zeros((parents, n_blocks), MASK),
         changed=np.zeros(n_outputs, np.uint32),
         changed_below=np.zeros(n_outputs + 1, np.uint32),
         still_beaten=np.zeros(entries, MASK),
-        settled=np.zeros(n_blocks, MASK),
     )
 
 

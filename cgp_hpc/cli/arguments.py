@@ -47,19 +47,35 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
         command("plan", "planning", "check a study; show its runs, core-hours, memory and disk"),
     ):
         add = subparser.add_argument
-        study = "a YAML file, or paper (the default), quick or smoke"
+        study = "a YAML file, or a built-in study such as smoke, quick or paper (the default)"
         add("study", metavar="STUDY", nargs="?", default="paper", help=study)
         add("--out", metavar="DIR", type=Path, help="default: results/<study name>")
         change = "change a setting, such as final.repeats=20"
         add("--set", metavar="KEY=VALUE", action="append", default=[], help=change)
         cores = "local cores to use; default: all that are allowed"
         add("--workers", metavar="N", type=_positive, help=cores)
+        add("--no-report", action="store_true", help="print and save the tables, but draw nothing")
 
     on_results("status", "status", "show how far a study has come")
     analyse = on_results("analyse", "results", "bring results.h5 up to date; select and rank")
     analyse.add_argument("--backend", choices=["gibbs", "cmpbayes"], help="default: the study's")
     replay = on_results("replay", "results", "rerun one run, and check it against the record")
     replay.add_argument("run_id", metavar="RUN_ID")
+    on_results("report", "results", "write DIR/report/index.html, with its tables and figures")
+
+    export = on_results("export", "models", "print a run's model")
+    export.add_argument("run_id", metavar="RUN_ID", help="a run's id, best, or best:DATASET")
+    formats = ["json", "python", "sympy", "latex", "dot"]
+    export.add_argument("--format", choices=formats, default="json", help="default: json")
+
+    add = command("predict", "models", "print a JSON model's predictions as CSV").add_argument
+    add("model", metavar="MODEL.json", type=Path)
+    add("table", metavar="TABLE", type=Path)
+    add("--header", action=argparse.BooleanOptionalAction, help="only if the file leaves a doubt")
+    add("--delimiter", choices=",;|\t ", metavar="CHARACTER")
+    add("--decimal", choices=".,", metavar="MARK")
+    add("--encoding")
+    add("--sheet")
 
     if not words or words[0] not in (*commands.choices, "-h", "--help"):
         words = ["run", *words]

@@ -1,21 +1,30 @@
 """`plan`, and the same checks at the start of `run`."""
 
 from argparse import Namespace
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from ..data.dataset import Dataset
+import numpy as np
+
+from ..analysis.posterior import require_backend
+from ..data.dataset import Column, Dataset
+from ..data.memory import require_memory
+from ..store import RESULTS
 from ..study.cost import Estimate, estimate
 from ..study.grid import Grid
-from ..study.loader import load_study
+from ..study.loader import StudyFile, load_study
 from ..study.schema import Study
 from ..study.sources import load_datasets
+
+MOST_SHOWN = 100  # columns or classes
 
 
 class Plan(NamedTuple):
     name: str
     study: Study
     datasets: dict[str, Dataset]
+    notes: dict[str, list[str]]
     folder: Path
     estimate: Estimate
 
@@ -23,13 +32,59 @@ class Plan(NamedTuple):
         return f"{self.name} ({self.study.protocol} protocol): {self.estimate}"
 
 
+def _stored_tables(file: StudyFile, folder: Path) -> dict[str, Dataset]:
+    own = [entry.name for entry in file.study.datasets if entry.path]
+    if not (own and (folder / RESULTS).exists()):
+        return {}
+    from ..store.record import Record
+
+    with Record(folder) as record:
+        return {name: record.dataset(name) for name in own if name in record.dataset_names}
+
+
 def make_plan(arguments: Namespace) -> Plan:
     file = load_study(arguments.study, arguments.set)
+    require_backend(file.study.ranking.backend)
     name = file.path.stem
-    datasets = load_datasets(file)
     folder = arguments.out or Path("results", name)
-    return Plan(name, file.study, datasets, folder, estimate(Grid(file.study), datasets))
+    datasets, notes = load_datasets(file, _stored_tables(file, folder))
+    needs = estimate(Grid(file.study), datasets)
+    require_memory(needs.memory, f"{arguments.study}: one worker")
+    return Plan(name, file.study, datasets, notes, folder, needs)
+
+
+def _describe_column(column: Column, values: np.ndarray) -> str:
+    present = values[~np.isnan(values)]
+    missing = f", {len(values) - len(present):,} missing" if len(present) < len(values) else ""
+    if column.categories:
+        shown = ", ".join(map(repr, column.categories[:6])) + ", ..." * (len(column.categories) > 6)
+        return f"{len(column.categories)} categories ({shown}){missing}"
+    if not len(present):
+        return "empty"
+    return f"numbers from {present.min():.6g} to {present.max():.6g}{missing}"
+
+
+def _describe(name: str, dataset: Dataset) -> Iterator[str]:
+    rows, width = len(dataset.labels), dataset.image_width
+    if width:
+        yield f"{name}: a grey picture of {width} x {rows // width} pixels"
+        return
+    yield f"{name}: {rows:,} rows, {len(dataset.columns):,} attributes, {len(dataset.classes)} classes"
+    for column, values in zip(dataset.columns[:MOST_SHOWN], dataset.values, strict=False):
+        yield f"  {column.name!r}: {_describe_column(column, values)}"
+    if len(dataset.columns) > MOST_SHOWN:
+        yield f"  and {len(dataset.columns) - MOST_SHOWN:,} more"
+    counts = zip(dataset.classes[:MOST_SHOWN], np.bincount(dataset.labels), strict=False)
+    yield f"  target {dataset.target!r}: " + ", ".join(f"{one!r} {n:,}" for one, n in counts)
+
+
+def show_plan(made: Plan, in_detail: bool) -> None:
+    print(made)
+    for entry in (entry for entry in made.study.datasets if entry.path):
+        lines = list(_describe(entry.name, made.datasets[entry.name]))
+        notes = [f"  {note}" for note in made.notes[entry.name]]
+        print(*lines[: None if in_detail else 1], *notes, sep="\n")
 
 
 def plan(arguments: Namespace) -> None:
-    print(make_plan(arguments))
+    show_plan(make_plan(arguments), in_detail=True)

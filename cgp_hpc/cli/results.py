@@ -6,31 +6,43 @@ from pathlib import Path
 import numpy as np
 
 from .. import pipeline
+from ..analysis.findings import Analysis, load_analysis
 from ..errors import CgpError
-from ..store.ledger import Ledger
+from ..report.tables import as_text, write_csv
 from ..store.record import Record
 from ..study.tables import DETAILS
 
 
-def show_results(folder: Path) -> None:
-    from ..analysis.summary import paper_tables, stored_ranking
-    from ..report.tables import as_text, write_csv
+def _write_report(analysis: Analysis) -> None:
+    from ..report.page import write_report
 
-    with Record(folder) as record:
-        ledger, folder = Ledger(record), record.path.parent
-        tables = paper_tables(record, ledger, stored_ranking(record))
-    for kind, table in tables.groupby("kind", sort=False):
-        print(f"\nAdded attributes: {kind} ({ledger.grid.study.protocol} protocol)")
-        print(as_text(table))
-        write_csv(table, folder / "tables" / f"{kind}.csv")
-    if not all(map(ledger.is_complete, ledger.grid.candidates)):
-        print("\nThe study is incomplete; conditions with missing runs are left out.")
-    print(f"\nThe tables are in {folder / 'tables'}, and the whole record is {record.path}")
+    print(f"The report is {write_report(analysis)}")
+
+
+def show_results(folder: Path, with_report: bool) -> None:
+    with load_analysis(folder) as analysis:
+        path = analysis.record.path
+        for kind, table in analysis.tables.groupby("kind", sort=False):
+            print(f"\nCompared: {kind} ({analysis.study.protocol} protocol)\n{as_text(table)}")
+            write_csv(table, path.with_name("tables") / f"{kind}.csv")
+        if analysis.is_partial:
+            print("\nThe study is incomplete; conditions with missing runs are left out.")
+        print(
+            f"\nThe tables are in {path.with_name('tables')}, and the whole record is {path}",
+            flush=True,
+        )
+        if with_report:
+            _write_report(analysis)
 
 
 def analyse(arguments: Namespace) -> None:
     pipeline.analyse(arguments.folder, arguments.backend)
-    show_results(arguments.folder)
+    show_results(arguments.folder, with_report=False)
+
+
+def report(arguments: Namespace) -> None:
+    with load_analysis(arguments.folder) as analysis:
+        _write_report(analysis)
 
 
 def _differing_fields(stored: np.ndarray, replayed: np.ndarray) -> list[str]:
@@ -41,7 +53,7 @@ def _differing_fields(stored: np.ndarray, replayed: np.ndarray) -> list[str]:
 
 
 def replay(arguments: Namespace) -> None:
-    from ..learners.cgp import load_engine
+    from ..learners import learner_for
     from ..study.execute import execute
 
     with Record(arguments.folder) as record:
@@ -51,7 +63,7 @@ def replay(arguments: Namespace) -> None:
         stored["runs"] = record.runs[index : index + 1]
         run = record.run(row)
         dataset = record.dataset(run.config.condition.dataset)
-    load_engine()
+    learner_for(run.config.settings).load()
     replayed = execute(run, int(row["config"]), dataset, bool)
     differences = [
         f"{name}.{field}"

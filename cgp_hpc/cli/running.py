@@ -13,21 +13,25 @@ from . import report_error
 
 
 def _lead(arguments: Namespace, world: World | None) -> None:
+    from ..data.memory import node_memory, require_memory
     from ..parallel.local import allowed_cores, local_pool
     from ..pipeline import run_study
-    from .planning import make_plan
-    from .results import show_results
+    from ..study.cost import PROCESS_BYTES
+    from .planning import make_plan, show_plan
 
     if world and world.size > 1 and arguments.workers:
         raise InputError("--workers is for runs without mpirun; here -n sets the number")
     with signals.interruptible():
         plan = make_plan(arguments)
-    print(plan, flush=True)
+    show_plan(plan, in_detail=False)
     if world and not arguments.workers:
-        cores, pool = world.size, world.pool
+        cores, here, pool = world.size, launcher.ranks_on_node(), world.pool
     else:
-        cores = arguments.workers or allowed_cores()
+        fitting = int(node_memory() // plan.estimate.memory)
+        cores = here = arguments.workers or min(allowed_cores(), fitting)
         pool = partial(local_pool, workers=cores)
+    # Ranks share the libraries, so only what grows with the data is certain to add up.
+    require_memory(here * (plan.estimate.memory - PROCESS_BYTES), f"running {here} workers here")
     if plan.estimate.core_hours >= 1:
         hours = plan.estimate.core_hours / cores
         duration = f"{hours:.1f} hours" if hours >= 1 else f"{60 * hours:.0f} minutes"
@@ -35,7 +39,9 @@ def _lead(arguments: Namespace, world: World | None) -> None:
     print(f"Results go to {plan.folder}", flush=True)
     run_study(plan.study, plan.datasets, plan.folder, pool)
     with signals.interruptible():
-        show_results(plan.folder)
+        from .results import show_results
+
+        show_results(plan.folder, not arguments.no_report)
 
 
 def run(arguments: Namespace) -> int:

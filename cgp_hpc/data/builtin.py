@@ -1,4 +1,4 @@
-"""The study's six data sets. bundled/README.md gives their credit, terms and provenance."""
+"""The built-in data sets. bundled/README.md gives their credit, terms and provenance."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -6,13 +6,25 @@ from pathlib import Path
 import numpy as np
 
 from .dataset import Column, Dataset
+from .images import patterns
 
-NAMES = ("abalone", "cancer", "credit", "page_blocks", "shuttle", "waveform")
+NAMES = (
+    "abalone",
+    "cancer",
+    "credit",
+    "page_blocks",
+    "shuttle",
+    "waveform",
+    "wisconsin",
+    "patterns",
+)
 
 
 def load(name: str) -> Dataset:
     if name == "waveform":
         return waveform()
+    if name == "patterns":
+        return patterns()
     with np.load(Path(__file__).with_name("bundled") / f"{name}.npz") as file:
         dataset = Dataset.restore(file["values"], file["labels"], str(file["description"]))
     return replace(dataset, numbered_classes=name in ("abalone", "page_blocks"))

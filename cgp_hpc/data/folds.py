@@ -1,6 +1,8 @@
-"""Cross-validation folds."""
+"""Which rows a run is tested on."""
 
 import numpy as np
+
+from .dataset import Holdout
 
 
 def assign_folds(labels: np.ndarray, folds: int, seed: int, stratified: bool) -> np.ndarray:
@@ -14,3 +16,15 @@ def assign_folds(labels: np.ndarray, folds: int, seed: int, stratified: bool) ->
     fold = np.empty(len(labels), np.int32)
     fold[order] = np.arange(len(labels)) % folds
     return fold
+
+
+def hold_out(labels: np.ndarray, holdout: Holdout, seed: int) -> np.ndarray:
+    """A mask of the test rows."""
+    rows, positives, in_order = holdout
+    order = np.arange(rows) if in_order else np.random.default_rng(seed).permutation(len(labels))
+    if positives is None:
+        training = order[:rows]
+    else:
+        negative, positive = order[labels[order] == 0], order[labels[order] == 1]
+        training = np.concatenate([negative[: rows - positives], positive[:positives]])
+    return ~np.isin(np.arange(len(labels)), training)

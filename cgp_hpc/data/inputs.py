@@ -1,5 +1,7 @@
 """How a table's columns become a learner's inputs: encoded, filled and standardised."""
 
+from typing import Any
+
 import numpy as np
 
 from .dataset import Dataset
@@ -27,7 +29,7 @@ def _spread(values: np.ndarray) -> tuple[float, float]:
     return float(values.mean() * unit), float(values.std(ddof=1) * unit)
 
 
-def fit_inputs(dataset: Dataset, rows: np.ndarray) -> np.ndarray:
+def fit_inputs(dataset: Dataset, rows: np.ndarray, standardised: bool = True) -> np.ndarray:
     """Fit on these rows alone, down to which categories get an input."""
     inputs = []
     for source, column in enumerate(dataset.columns):
@@ -46,10 +48,13 @@ def fit_inputs(dataset: Dataset, rows: np.ndarray) -> np.ndarray:
                 inputs.append((source, category, False, fill, *_spread(1.0 * (values == category))))
         else:
             inputs.append((source, NONE, False, fill, *_spread(values)))
-    return np.array(inputs, INPUT)
+    fitted = np.array(inputs, INPUT)
+    if not standardised:
+        fitted["mean"], fitted["scale"] = 0, 1
+    return fitted
 
 
-def standardise(values: np.ndarray, fitted: np.void) -> np.ndarray:
+def standardise(values: np.ndarray, fitted: Any) -> np.ndarray:
     """One input, in float64, from its source column."""
     values = np.where(np.isnan(values), fitted["fill"], values)
     if fitted["category"] != NONE:

@@ -9,17 +9,31 @@ from .dataset import Dataset
 from .inputs import INPUT, NONE, standardise
 
 BASELINE = "none"
+Generator = np.random.Generator
 
 
 class Kind(NamedTuple):
-    copies: bool  # whether it starts from an original input, or from zeros
-    disturb: Callable[[np.ndarray, np.random.Generator], np.ndarray]
+    """An added input is a weighted sum of original inputs, which is then disturbed."""
+
+    sources: int
+    # Its arguments are the sum on every row, a mask of the test rows, and a generator.
+    disturb: Callable[[np.ndarray, np.ndarray, Generator], np.ndarray] = lambda total, *_: total
+    resembles_sources: bool = True  # whether the sum can stand in for it on new rows
+
+
+def _shuffle(copy: np.ndarray, is_test: np.ndarray, rng: Generator) -> np.ndarray:
+    """Training and test rows are shuffled apart, so that no test value reaches training."""
+    for rows in (~is_test, is_test):
+        copy[rows] = rng.permutation(copy[rows])
+    return copy
 
 
 KINDS = {
-    "duplicate": Kind(True, lambda copy, rng: copy),
-    "noisy_duplicate": Kind(True, lambda copy, rng: copy * rng.uniform(0.9, 1.1, len(copy))),
-    "noise": Kind(False, lambda zeros, rng: rng.standard_normal(len(zeros))),
+    "duplicate": Kind(1),
+    "noisy_duplicate": Kind(1, lambda copy, _, rng: copy * rng.uniform(0.9, 1.1, len(copy))),
+    "noise": Kind(0, lambda zeros, _, rng: rng.standard_normal(len(zeros))),
+    "shuffled_copy": Kind(1, _shuffle, resembles_sources=False),
+    "mixture": Kind(3),
 }
 
 
@@ -36,7 +50,7 @@ def add_inputs(originals: np.ndarray, kind: str, percent: int, seed: int) -> np.
     inputs = np.empty(len(originals) + count, INPUT)
     added = rng.permutation(len(inputs)) < count
     inputs[~added] = originals
-    if KINDS[kind].copies:
+    if KINDS[kind].sources == 1:
         inputs[added] = originals[rng.integers(len(originals), size=count)]
     else:
         inputs[added] = NONE, NONE, True, 0.0, 0.0, 1.0
@@ -44,15 +58,30 @@ def add_inputs(originals: np.ndarray, kind: str, percent: int, seed: int) -> np.
     return inputs
 
 
-def input_values(dataset: Dataset, inputs: np.ndarray, kind: str, seed: int) -> np.ndarray:
+def ingredients(
+    inputs: np.ndarray, index: int, kind: str, seed: int
+) -> list[tuple[np.void, float]]:
+    """The fitted inputs that one input is the sum of, with their weights."""
+    if inputs[index]["source"] != NONE:
+        return [(inputs[index], 1.0)]
+    rng, originals = np.random.default_rng([seed, 2, index]), inputs[~inputs["added"]]
+    mixed = rng.permutation(len(originals))[: KINDS[kind].sources]
+    weights = rng.standard_normal(len(mixed))
+    return list(
+        zip(originals[mixed], (weights / np.sqrt((weights**2).sum())).tolist(), strict=True)
+    )
+
+
+def input_values(
+    dataset: Dataset, inputs: np.ndarray, kind: str, seed: int, is_test: np.ndarray
+) -> np.ndarray:
     """float32 [input, row], for every row of the table."""
     rng = np.random.default_rng([seed, 1])
-    values = np.empty((len(inputs), len(dataset.labels)), np.float32)
-    for column, fitted in zip(values, inputs, strict=True):
-        if fitted["source"] == NONE:
-            exact = np.zeros(len(column))
-        else:
-            exact = standardise(dataset.values[fitted["source"]], fitted)
-        with np.errstate(over="ignore"):  # a test row far outside the training range is infinite
-            column[:] = KINDS[kind].disturb(exact, rng) if fitted["added"] else exact
+    values = np.empty((len(inputs), len(is_test)), np.float32)
+    with np.errstate(over="ignore"):  # a test row far outside the training range is infinite
+        for index, added in enumerate(inputs["added"]):
+            total = np.zeros(len(is_test))
+            for fitted, weight in ingredients(inputs, index, kind, seed):
+                total += weight * standardise(dataset.values[fitted["source"]], fitted)
+            values[index] = KINDS[kind].disturb(total, is_test, rng) if added else total
     return values

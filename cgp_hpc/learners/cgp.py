@@ -1,58 +1,56 @@
 """Cartesian GP as a learner."""
 
-import threading
-from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import asdict
 
 import numpy as np
 
 from ..cartesian.generation import evolve, fill_cache
-from ..cartesian.genome import active_program
-from ..cartesian.rows import Problem
+from ..cartesian.genome import NODE_FUNCTIONS, Genome, active_program
 from ..cartesian.search import Search, Strategy
-from ..errors import Stopped
+from ..data.problem import Problem
 from ..primitives import disk_cache
-from ..primitives.evaluate import compute, evaluate
-from ..primitives.functions import CODES
-from ..primitives.program import Program
-from .settings import Settings
-
-_loading, _loaded = threading.Lock(), threading.Event()
-
-
-class Fit(NamedTuple):
-    programs: list[Program]  # the final parent's, then those of the rest of its generation
-    trace: tuple[np.ndarray, np.ndarray]  # iterations, and the training scores reached at them
-    iterations: int
-    solved: bool
+from ..primitives.program import Program, constant_nodes
+from ..primitives.trim import trimmed
+from . import Fit, Watch
+from .programs import as_candidate, load_evaluator
+from .settings import CgpSettings
 
 
-def new_search(problem: Problem, settings: Settings, seed: int) -> Search:
-    codes = [CODES[name] for name in settings.functions]
-    strategy = Strategy(**settings._asdict())._replace(functions=codes)
+def new_search(problem: Problem, settings: CgpSettings, seed: int) -> Search:
+    """To the engine, constants are extra inputs."""
+    if settings.constants:
+        constants = np.array(settings.constants, np.float32)[:, None].repeat(problem.n_rows, axis=1)
+        problem = problem._replace(inputs=np.concatenate([problem.inputs, constants]))
+    values = asdict(settings) | {"iterations": settings.generations}
+    values["functions"] = [NODE_FUNCTIONS[name] for name in settings.functions]
+    strategy = Strategy._make(values[name] for name in Strategy._fields)
     return Search(problem, strategy, np.random.default_rng(seed))
 
 
-def fit(
-    problem: Problem, settings: Settings, seed: int, should_stop: Callable[[], bool] = bool
-) -> Fit:
+def _program(genome: Genome, constants: tuple[float, ...]) -> Program:
+    n_inputs, nodes, outputs = program = active_program(genome)
+    if not constants:
+        return program
+    nodes = np.concatenate([constant_nodes(np.array(constants)), nodes])
+    return trimmed(Program(n_inputs - len(constants), nodes, outputs))
+
+
+def fit(problem: Problem, settings: CgpSettings, seed: int, watch: Watch) -> Fit:
     search = new_search(problem, settings, seed)
     while not search.finished:
-        if should_stop():
-            raise Stopped
+        watch.check()
         search.advance()
-    programs = [active_program(genome) for genome in search.last_generation()]
-    return Fit(programs, search.trace(), search.generation, search.solved)
+    programs = (_program(genome, settings.constants) for genome in search.last_generation())
+    candidates = [as_candidate(program, settings) for program in programs]
+    trace = search.trace()
+    return Fit(candidates, trace, trace[1][-1], search.generation, search.solved)
 
 
-def _use_every_kernel() -> None:
+def _warm_up() -> None:
     problem = Problem(np.zeros((1, 2), np.float32), np.arange(2), 1)
-    evaluate(fit(problem, Settings(nodes=1, iterations=1), 0).programs[0], problem.inputs)
+    new_search(problem, CgpSettings(nodes=1, iterations=1), 0).advance()
 
 
-def load_engine() -> None:
-    """Load the machine code, or compile it the first time. Later calls cost nothing."""
-    with _loading:
-        if not _loaded.is_set():
-            disk_cache.load([compute, evolve, fill_cache], _use_every_kernel)
-            _loaded.set()
+def load() -> None:
+    load_evaluator()
+    disk_cache.load((evolve, fill_cache), _warm_up)

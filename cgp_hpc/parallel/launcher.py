@@ -20,6 +20,10 @@ def announced_rank() -> int:
     return _first(_RANKS + ("SLURM_PROCID",) * (announced_size() > 1), 0)
 
 
+def ranks_on_node() -> int:
+    return _first(("OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS"), 1)
+
+
 def is_hydra() -> bool:
     """The launcher of MPICH and its relatives."""
     return "MPI_LOCALNRANKS" in os.environ

@@ -101,9 +101,7 @@ class World:
             crews = [crew] if self.size <= SMALL_JOB else []
             if self.size > 1:
                 stack.callback(self._mpi.Request.Waitall, notices)
-                executor = stack.enter_context(MPICommExecutor(self._comm))
-                assert executor  # it is None only on the other ranks
-                crews.append(Crew(executor, self.size - 1))
+                crews.append(Crew(stack.enter_context(MPICommExecutor(self._comm)), self.size - 1))
             stack.callback(halt)
             yield Pool(crews, halt)
 

@@ -2,7 +2,7 @@
 
 import queue
 from collections.abc import Callable
-from concurrent.futures import Executor, Future
+from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +11,7 @@ from .worker import Outcome
 
 @dataclass
 class Crew:
-    executor: Executor
+    executor: Any  # mpi4py's has the interface of Executor, but is not one
     size: int
     busy: int = 0
 

@@ -1,6 +1,6 @@
 """Rank 0's loop: keep the workers fed, commit what they return, and release what that unlocks.
 
-There is no barrier between the stages. A condition's node count is selected as soon as its own
+There is no barrier between the stages. A condition's settings are selected as soon as its own
 tuning is complete, and its final runs then go ahead of all cheaper work.
 """
 
@@ -106,7 +106,9 @@ class Scheduler:
             is_new = text not in self._tracebacks and len(self._tracebacks) < MOST_FAILURES_SHOWN
             if is_new or self.failed <= MOST_FAILURES_SHOWN:
                 condition, settings = self._ledger.configs[failure["config"]]
-                run = f"Run {failure['run_id'].decode()} ({condition}, {settings.nodes} nodes)"
+                run = (
+                    f"Run {failure['run_id'].decode()} ({condition}, {settings.beyond_defaults()})"
+                )
                 cause = f"\n{text}" if is_new else f" {text.splitlines()[-1]}"
                 print(f"{run} failed:{cause}", file=sys.stderr, flush=True)
                 self._tracebacks.add(text)

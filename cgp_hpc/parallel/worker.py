@@ -1,16 +1,17 @@
 """What a worker does with a chunk of runs. It reads no study, data file or results folder."""
 
-import threading
 import time
 import traceback
 from collections.abc import Callable
-from concurrent.futures import Future, wait
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from ..data.dataset import Dataset
-from ..errors import Stopped
+from ..errors import CgpError, Stopped
+from ..learners import Watch, learner_for
+from ..learners.settings import Settings
 from ..study.identity import Config, Design, Run
 from ..study.tables import FAILURE, Batch, merge
 
@@ -43,7 +44,7 @@ class Outcome(NamedTuple):
 
 _job: Job
 _should_stop: Callable[[], bool]
-_engine: Future[None] | None = None
+_ready: set[str] = set()
 
 
 def take_job(job: Job, should_stop: Callable[[], bool]) -> None:
@@ -51,39 +52,27 @@ def take_job(job: Job, should_stop: Callable[[], bool]) -> None:
     _job, _should_stop = job, should_stop
 
 
-def _load_engine(done: Future[None]) -> None:
-    try:
-        from ..learners.cgp import load_engine
-
-        load_engine()
-        done.set_result(None)
-    except BaseException as error:
-        done.set_exception(error)
-
-
-def _await_engine() -> None:
+def _await_learner(settings: Settings) -> None:
     """Compilation cannot be interrupted, so it goes in a thread that a stop can leave behind."""
-    global _engine
-    if _engine is None:
-        _engine = Future()
-        threading.Thread(target=_load_engine, args=[_engine], daemon=True).start()
-    while wait([_engine], timeout=0.1).not_done:
-        if _should_stop():
-            raise Stopped
-    _engine.result()
+    if settings.module not in _ready:
+        Watch(_should_stop).wait_for(lambda: learner_for(settings).load())
+        _ready.add(settings.module)
 
 
 def _attempt(share: Share, instance: int) -> Batch:
+    _await_learner(share.config.settings)
     from ..study import execute
 
     run = Run(_job.design, share.config, share.stage, *divmod(instance, _job.design.folds))
     dataset = _job.datasets[share.config.condition.dataset]
+    work = partial(execute.execute, run, share.row, dataset, _should_stop)
     try:
-        return execute.execute(run, share.row, dataset, _should_stop)
+        return work() if share.config.settings.sliced else Watch(_should_stop).wait_for(work)
     except Stopped:
         raise
-    except Exception:
-        text = np.frombuffer(traceback.format_exc().encode(errors="replace"), np.uint8)
+    except Exception as error:
+        cause = f"{error}\n" if isinstance(error, CgpError) else traceback.format_exc()
+        text = np.frombuffer(cause.encode(errors="replace"), np.uint8)
         row = run.id, share.row, run.stage, run.repeat, run.fold, len(text)
         return {"failures": np.array([row], FAILURE), "tracebacks": text}
 
@@ -91,7 +80,6 @@ def _attempt(share: Share, instance: int) -> Batch:
 def run_chunk(chunk: list[Share]) -> Outcome:
     batches: list[Batch] = []
     try:
-        _await_engine()
         deadline = time.monotonic() + REPORT_AFTER
         for place, share in enumerate(chunk):
             for done, instance in enumerate(share.instances.tolist()):

@@ -5,11 +5,13 @@ is named by everything that the machine code depends on. It is filled under a pr
 with a checksum and then renamed, so a reader sees a whole folder or none, on any file system.
 """
 
+import functools
 import hashlib
 import os
 import shutil
 import sys
 import tempfile
+import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -22,6 +24,7 @@ from numba.core.registry import cpu_target
 from platformdirs import user_cache_path
 
 SEAL = "checksum"
+_loading = threading.Lock()
 
 
 def _node_folder() -> Path:
@@ -79,8 +82,14 @@ def _warm_up_in(folder: Path, kernels: Sequence[Any], warm_up: Callable[[], None
         kernel._cache.disable()
 
 
-def load(kernels: Sequence[Any], warm_up: Callable[[], None]) -> None:
+def load(kernels: tuple[Any, ...], warm_up: Callable[[], None]) -> None:
     """Load the kernels that `warm_up` calls. One process on a node compiles; the others wait."""
+    with _loading:
+        _load_once(kernels, warm_up)
+
+
+@functools.cache
+def _load_once(kernels: tuple[Any, ...], warm_up: Callable[[], None]) -> None:
     packages = {Path(kernel.py_func.__code__.co_filename).parent for kernel in kernels}
     folder = _cache_root() / _build_name([*packages | {Path(__file__).parent}])
     if not _is_sealed(folder):

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from .functions import STEP, run_steps
+from .functions import ARGUMENTS, STEP, run_steps
 from .jit import kernel
 from .lanes import WIDTH, aligned_blocks
 from .program import Program
+from .trim import used_inputs
 
 WORKSPACE = 2**15  # blocks, so 2 MB
 
@@ -24,12 +25,12 @@ def evaluate(program: Program, inputs: np.ndarray) -> np.ndarray:
     columns = values.reshape(positions, -1)
     columns[:n_inputs] = 0
     steps = np.empty(len(program.nodes), STEP)
-    steps["function"] = program.nodes["function"]
+    steps["function"], steps["value"] = program.nodes["function"], program.nodes["value"]
     steps["result"] = np.arange(n_inputs, positions) * n_blocks
-    for side in ("left", "right"):
-        steps[side] = program.nodes[side].astype(np.int64) * n_blocks
+    for field, positions_read in zip(ARGUMENTS, program.nodes["arguments"].T, strict=True):
+        steps[field] = positions_read.astype(np.int64).clip(0) * n_blocks
     tile = np.arange(n_blocks, dtype=np.uint32)
-    used = np.flatnonzero(program.used_inputs())
+    used = np.flatnonzero(used_inputs(program))
     outputs = np.empty((len(program.outputs), n_rows), np.float32)
     for start in range(0, n_rows, n_blocks * WIDTH):
         count = min(n_blocks * WIDTH, n_rows - start)

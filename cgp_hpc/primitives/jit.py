@@ -4,10 +4,12 @@ There is no `fastmath`: it would drop NaN checks and let results depend on the v
 `_nrt=False` drops reference counting on array arguments, so kernels cannot allocate.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar, cast
 
-from numba import njit
+from numba import njit, types
+from numba.core import cgutils
+from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -27,3 +29,34 @@ def helper(function: Function) -> Function:
 def inline(function: Function) -> Function:
     """A part of a kernel that costs no call. Python cannot call it."""
     return cast(Function, njit(function, forceinline=True, no_cpython_wrapper=True, **_FLAGS))
+
+
+def splice(function: Function) -> Function:
+    """Like `inline`, but never compiled by itself. That saves seconds near the top of a kernel."""
+    return cast(Function, njit(function, inline="always", **_FLAGS))
+
+
+def switch(cases: Mapping[int, Callable[..., None]]) -> Any:
+    """A function of (code, arguments) that jumps to one of the cases.
+
+    numba cannot cache functions that are passed as arguments, so they are chosen by number.
+    """
+
+    @intrinsic
+    def jump(typing: Any, code: Any, arguments: Any) -> Any:
+        callees = [types.Dispatcher(case) for case in cases.values()]
+        signatures = [typing.resolve_function_type(one, tuple(arguments), {}) for one in callees]
+
+        def generate(context: Any, builder: Any, _: Any, values: Any) -> None:
+            unpacked, end = cgutils.unpack_tuple(builder, values[1]), builder.append_basic_block()
+            branch = builder.switch(values[0], end)
+            for number, callee, signature in zip(cases, callees, signatures, strict=True):
+                builder.position_at_end(builder.append_basic_block())
+                branch.add_case(number, builder.block)
+                context.get_function(callee, signature)(builder, unpacked)
+                builder.branch(end)
+            builder.position_at_end(end)
+
+        return types.void(code, arguments), generate
+
+    return jump

@@ -4,20 +4,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-NODE = np.dtype([("function", np.uint8), ("left", np.int32), ("right", np.int32)])
+MOST_ARGUMENTS = 4
+NODE = np.dtype(
+    [("function", np.uint8), ("arguments", np.int32, MOST_ARGUMENTS), ("value", np.float32)]
+)
+UNUSED = -1  # an argument beyond the function's arity
+CONSTANT = 255  # the function of a node that gives its `value`
 
 
 class Program(NamedTuple):
-    """Positions count the inputs and then the nodes. A node reads only earlier positions.
-
-    A one-argument node has `right` equal to `left`.
-    """
+    """Positions count the inputs and then the nodes. A node reads only earlier positions."""
 
     n_inputs: int
     nodes: np.ndarray  # NODE
     outputs: np.ndarray  # positions
 
-    def used_inputs(self) -> np.ndarray:
-        read = np.zeros(self.n_inputs + len(self.nodes), np.bool_)
-        read[self.nodes["left"]] = read[self.nodes["right"]] = read[self.outputs] = True
-        return read[: self.n_inputs]
+
+def constant_nodes(values: np.ndarray) -> np.ndarray:
+    nodes = np.empty(len(values), NODE)
+    nodes["function"], nodes["arguments"], nodes["value"] = CONSTANT, UNUSED, values
+    return nodes

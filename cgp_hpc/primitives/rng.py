@@ -19,6 +19,12 @@ def _next_word(stream: np.ndarray) -> np.uint64:
 
 
 @inline
+def uniform(stream: np.ndarray) -> float:
+    """Above 0, and at most 1."""
+    return float((_next_word(stream) >> np.uint64(11)) + np.uint64(1)) * 2.0**-53
+
+
+@inline
 def below(stream: np.ndarray, count: int) -> int:
     """Uniform on 0 to count - 1, for counts under 2**24. A chance is off by at most 2**-40."""
     scaled = (_next_word(stream) >> np.uint64(24)) * np.uint64(count)

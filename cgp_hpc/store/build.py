@@ -17,7 +17,7 @@ import numpy as np
 from ..data.dataset import Dataset
 from ..errors import Stopped
 from ..study.grid import Grid
-from ..study.identity import Config, beyond_defaults
+from ..study.identity import Config
 from ..study.schema import Study
 from ..study.tables import FORMAT_VERSION, RANKING, TABLES, Batch, merge
 from . import journal
@@ -29,13 +29,15 @@ CONFIG = np.dtype(
         ("dataset", TEXT),
         ("redundancy", TEXT),
         ("percent", "<i4"),
+        ("variant", TEXT),
         ("nodes", "<i4"),
         ("settings", TEXT),
     ]
 )
 CHUNK_BYTES, BATCH_BYTES = 2**18, 2**24
 COMPRESSED = {"compression": "gzip", "compression_opts": 1, "shuffle": True}
-LIBRARIES = ("cgp_hpc", "numpy", "numba", "llvmlite", "h5py", "pandas", "mpi4py", "cmpbayes")
+LIBRARIES: tuple[str, ...] = ("cgp_hpc", "numpy", "numba", "llvmlite", "h5py", "pandas", "mpi4py")
+LIBRARIES += ("scipy", "scikit-learn", "cmpbayes")
 
 
 @contextmanager
@@ -136,7 +138,7 @@ def describe_study(
         group.create_dataset("labels", data=datasets[name].labels, **COMPRESSED)
     seen = set(known)
     new = [
-        (*condition, settings.nodes, json.dumps(beyond_defaults(settings)))
+        (*condition, getattr(settings, "nodes", 0), json.dumps(settings.beyond_defaults()))
         for condition, settings in Grid(study).configs()
         if (condition, settings) not in seen
     ]

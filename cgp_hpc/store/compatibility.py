@@ -1,12 +1,23 @@
 """Decide whether a study may carry on in a folder that already has results."""
 
 from collections.abc import Iterator
+from dataclasses import fields
 
-from ..cartesian import ENGINE_VERSION
 from ..data.dataset import Dataset
 from ..errors import InputError
+from ..learners import ENGINE_VERSION
+from ..learners.settings import Settings
 from ..study.schema import Study
 from .record import Record
+
+
+def _changed_settings(stored: list[Settings], now: list[Settings]) -> Iterator[str]:
+    """The node count, and anything tuned, may gain or lose values."""
+    same_learner = stored[0].learner == now[0].learner
+    for key in [one.name for one in fields(now[0])] if same_learner else ["learner"]:
+        before, after = ({getattr(one, key) for one in side} for side in (stored, now))
+        if key != "nodes" and len(before) == len(after) == 1 and before != after:
+            yield f"algorithm.{key} was {before.pop()} and is now {after.pop()}"
 
 
 def _differences(record: Record, study: Study, datasets: dict[str, Dataset]) -> Iterator[str]:
@@ -15,16 +26,17 @@ def _differences(record: Record, study: Study, datasets: dict[str, Dataset]) -> 
             yield f"{key} was {stored} and is now {getattr(study, key)}"
     for engine in set(record.runs["engine"].tolist()) - {ENGINE_VERSION}:
         yield f"its runs are from engine version {engine}, and this is version {ENGINE_VERSION}"
-    stored_settings = {condition.dataset: settings for condition, settings in record.configs}
-    for entry in study.datasets:
-        if entry.name not in stored_settings:
-            continue
-        if change := record.dataset(entry.name).difference(datasets[entry.name]):
-            yield f"data set {entry.name}: {change}"
-        settings = entry.algorithm.candidates()[0]
-        for key, stored in stored_settings[entry.name]._asdict().items():
-            if key != "nodes" and stored != (now := getattr(settings, key)):
-                yield f"data set {entry.name}: algorithm.{key} was {stored} and is now {now}"
+    stored_settings: dict[tuple[str, str], list[Settings]] = {}
+    for condition, settings in record.configs:
+        stored_settings.setdefault((condition.dataset, condition.variant), []).append(settings)
+    for name in (name for name in datasets if name in record.dataset_names):
+        if change := record.dataset(name).difference(datasets[name]):
+            yield f"data set {name}: {change}"
+        for variant, candidates in study.candidates(name).items():
+            for change in _changed_settings(
+                stored_settings.get((name, variant), candidates), candidates
+            ):
+                yield f"data set {name}{variant and ', variant ' + variant}: {change}"
 
 
 def check_compatible(record: Record, study: Study, datasets: dict[str, Dataset]) -> None:

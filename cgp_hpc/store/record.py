@@ -6,14 +6,14 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import h5py
 import numpy as np
 
 from ..data.dataset import Dataset
 from ..errors import InputError
-from ..learners.settings import Settings
+from ..learners.settings import restore
 from ..study.identity import Condition, Config, Run
 from ..study.schema import Study
 from ..study.tables import FORMAT_VERSION, Batch, join
@@ -27,6 +27,7 @@ class Record:
 
     def __init__(self, folder: str | os.PathLike[str]) -> None:
         self.path = Path(folder) if Path(folder).is_file() else Path(folder, RESULTS)
+        self._datasets: dict[str, Dataset] = {}
         with ExitStack() as files:
             # The journal goes first: a build may fold it into a new results.h5 meanwhile.
             self._journal, self._journal_size = None, 0
@@ -63,13 +64,12 @@ class Record:
 
     @cached_property
     def configs(self) -> list[Config]:
-        def settings(text: bytes) -> dict[str, Any]:
-            items = json.loads(text).items()
-            return {key: tuple(one) if isinstance(one, list) else one for key, one in items}
-
         return [
-            Config(Condition(dataset.decode(), kind.decode(), percent), Settings(**settings(text)))
-            for dataset, kind, percent, _, text in self.file["configs"][()].tolist()
+            Config(
+                Condition(dataset.decode(), kind.decode(), percent, variant.decode()),
+                restore(json.loads(text)),
+            )
+            for dataset, kind, percent, variant, _, text in self.file["configs"][()].tolist()
         ]
 
     @cached_property
@@ -78,8 +78,11 @@ class Record:
         return [groups[str(index)].attrs["name"] for index in range(len(groups))]
 
     def dataset(self, name: str) -> Dataset:
-        group = self.file["data"][str(self.dataset_names.index(name))]
-        return Dataset.restore(group["values"][()], group["labels"][()], group["description"][()])
+        if name not in self._datasets:
+            group = self.file["data"][str(self.dataset_names.index(name))]
+            parts = (group[part][()] for part in ("values", "labels", "description"))
+            self._datasets[name] = Dataset.restore(*parts)
+        return self._datasets[name]
 
     def pending(self, names: Collection[str]) -> Iterator[tuple[int, Batch]]:
         """The commits that results.h5 does not hold yet."""

@@ -4,7 +4,9 @@ import math
 from typing import NamedTuple
 
 from ..data.dataset import Dataset
+from ..data.memory import size_text
 from ..data.redundancy import count_added
+from ..learners.settings import CgpSettings, Settings, TreeSettings
 from .grid import Grid
 from .identity import FINAL, TUNING, Config, Design
 
@@ -26,48 +28,66 @@ MEASURED = {
 PROCESS_BYTES = 200e6  # Python, NumPy and numba
 
 
-def _pace(design: Design, name: str, dataset: Dataset) -> Pace:
-    n_classes = len(dataset.classes)
-    guess = Pace(0.35 + 4.5e-4 * len(dataset.labels) * (n_classes / 2) ** 0.35, 0.25)
-    pace = MEASURED.get(name, guess)
-    if design.protocol == "published" and n_classes > 2:  # a class with no output is never solved
-        return pace._replace(iterations_to_solve=math.inf)
-    return pace
-
-
 def count_inputs(dataset: Dataset, percent: int) -> int:
     levels = [len(column.categories) * dataset.one_hot for column in dataset.columns]
     originals = sum(count if count > 2 else 1 for count in levels)
     return originals + count_added(originals, percent)
 
 
-def run_seconds(design: Design, config: Config, dataset: Dataset) -> float:
-    settings, pace = config.settings, _pace(design, config.condition.dataset, dataset)
-    iterations: float = settings.iterations
-    if pace.iterations_to_solve < math.inf and settings.solved_error:
+def _cgp_seconds(design: Design, name: str, settings: CgpSettings, dataset: Dataset) -> float:
+    n_classes = len(dataset.classes)
+    guess = Pace(0.35 + 4.5e-4 * len(dataset.labels) * (n_classes / 2) ** 0.35, 0.25)
+    pace = MEASURED.get(name, guess)
+    iterations: float = settings.generations
+    never_solved = design.protocol == "published" and n_classes > 2  # a class has no output
+    if pace.iterations_to_solve < math.inf and settings.solved_error and not never_solved:
         iterations = -pace.iterations_to_solve * math.expm1(-iterations / pace.iterations_to_solve)
-    evaluation = 1e-6 * pace.microseconds * (settings.nodes / 1000) ** pace.growth
-    cells = dataset.values.size * (1 + config.condition.percent / 100)
-    preparation = 0.004 + 6e-8 * cells + 2e-7 * settings.nodes * settings.offspring
-    return preparation + iterations * settings.offspring * evaluation
+    microseconds = pace.microseconds * (settings.nodes / 1000) ** pace.growth
+    if settings.mutation != "single":
+        microseconds += 0.05 * settings.nodes * settings.mutation_rate
+    if settings.reorder:
+        microseconds += 0.02 * settings.nodes * settings.parents / settings.offspring
+    return 1e-6 * settings.offspring * (iterations * microseconds + 0.2 * settings.nodes)
 
 
-def _active_nodes(config: Config, dataset: Dataset) -> float:
-    nodes = config.settings.nodes
+def run_seconds(design: Design, config: Config, dataset: Dataset) -> float:
+    condition, settings = config
+    rows = len(dataset.labels)
+    cells = rows * count_inputs(dataset, condition.percent)
+    if isinstance(settings, CgpSettings):
+        learning = _cgp_seconds(design, condition.dataset, settings, dataset)
+    elif isinstance(settings, TreeSettings):
+        learning = settings.population * settings.generations * (1.5e-5 + 1e-8 * rows)
+    else:
+        learning = 1e-6 * cells * (1 + getattr(settings, "trees", 0) / 25)
+    return 0.004 + 6e-8 * cells + learning
+
+
+def _active_nodes(settings: Settings, dataset: Dataset) -> float:
+    nodes = getattr(settings, "nodes", 0)
     return min(nodes, 1.5 * math.sqrt(nodes * len(dataset.classes)))
 
 
 def run_bytes(config: Config, dataset: Dataset) -> float:
     inputs, settings = count_inputs(dataset, config.condition.percent), config.settings
-    columns = 4 * inputs + 1.5 * _active_nodes(config, dataset) + 2 * len(dataset.classes) + 30
-    return 4 * len(dataset.labels) * columns + settings.nodes * (100 + 30 * settings.offspring)
+    columns, other = 4.0 * inputs + 2 * len(dataset.classes) + 30, 100e6
+    if isinstance(settings, CgpSettings):
+        columns += 1.5 * settings.parents * _active_nodes(settings, dataset)
+        other = settings.nodes * (110 * settings.parents + 30 * settings.offspring)
+    elif isinstance(settings, TreeSettings):
+        columns, other = columns + 100, 300e6  # scratch columns, and the cache
+    return 4 * len(dataset.labels) * columns + other
 
 
 def _stored_bytes(config: Config, dataset: Dataset) -> float:
-    """As in the journal; results.h5 takes about half."""
-    improvements = min(config.settings.iterations / 3, 20 * len(dataset.classes) ** 0.5 + 150)
-    inputs = count_inputs(dataset, config.condition.percent)
-    return 150 + 16 * improvements + 9 * _active_nodes(config, dataset) + 42 * inputs
+    """As in the journal; results.h5 takes under half."""
+    settings, inputs = config.settings, count_inputs(dataset, config.condition.percent)
+    if isinstance(settings, TreeSettings):
+        return 100_000 + 1500 * settings.generations
+    improvements = min(
+        getattr(settings, "generations", 0) / 3, 20 * len(dataset.classes) ** 0.5 + 150
+    )
+    return 150 + 16 * improvements + 21 * _active_nodes(settings, dataset) + 43 * inputs
 
 
 class Estimate(NamedTuple):
@@ -86,10 +106,6 @@ class Estimate(NamedTuple):
         )
 
 
-def size_text(size: float) -> str:
-    return f"{size / 1e9:,.1f} GB" if size >= 1e9 else f"{math.ceil(size / 1e6)} MB"
-
-
 def estimate(grid: Grid, datasets: dict[str, Dataset]) -> Estimate:
     seconds = memory = 0.0
     data = disk = float(sum(dataset.values.nbytes for dataset in datasets.values()))
@@ -100,6 +116,6 @@ def estimate(grid: Grid, datasets: dict[str, Dataset]) -> Estimate:
         runs += grid.instances[TUNING] * grid.is_tuned(condition)
         for config in candidates:
             seconds += runs * run_seconds(grid.study.design, config, dataset)
-            disk += 2 * runs * _stored_bytes(config, dataset)
+            disk += 1.6 * runs * _stored_bytes(config, dataset)
         memory = max(memory, run_bytes(candidates[-1], dataset))
     return Estimate(grid.study.count_runs(), seconds / 3600, PROCESS_BYTES + data + memory, disk)

@@ -1,4 +1,4 @@
-"""One run: prepare a fold, evolve a classifier, score it, and record everything."""
+"""One run: prepare a fold, fit a learner, score it, and record everything."""
 
 import time
 from collections.abc import Callable
@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..cartesian import ENGINE_VERSION
-from ..cartesian.rows import Problem
 from ..data.dataset import Dataset
-from ..data.folds import assign_folds
+from ..data.filters import FILTERS
+from ..data.folds import assign_folds, hold_out
 from ..data.inputs import fit_inputs
+from ..data.problem import Problem
 from ..data.redundancy import add_inputs, input_values
-from ..learners import cgp
-from ..learners.scores import score, winners
+from ..learners import ENGINE_VERSION, Candidate, Fit, Watch, learner_for
+from ..learners.scores import RULES, score
 from ..primitives.evaluate import evaluate
 from ..primitives.program import Program
 from .identity import FINAL, Run
@@ -25,69 +25,92 @@ SHUFFLES = 5  # for each input whose influence is measured
 
 class Split(NamedTuple):
     inputs: np.ndarray  # INPUT
+    kept: np.ndarray  # by input: whether it passed the filter, and so is in `train` and `test`
     is_test: np.ndarray  # by row of the table
     train: Problem
     test: Problem
 
 
-def prepare(run: Run, dataset: Dataset) -> Split:
-    protocol, (_, kind, percent) = PROTOCOLS[run.design.protocol], run.config.condition
-    paired = protocol.paired_folds
+def _test_rows(run: Run, dataset: Dataset) -> np.ndarray:
+    paired = PROTOCOLS[run.design.protocol].paired_folds
+    if dataset.image_width:
+        return np.ones(len(dataset.labels), np.bool_)
+    if dataset.holdout:
+        return hold_out(dataset.labels, dataset.holdout, run.split_seed(paired))
     folds = assign_folds(dataset.labels, run.design.folds, run.split_seed(paired), paired)
-    is_test = folds == run.fold
-    originals = fit_inputs(dataset, np.flatnonzero(~is_test | protocol.scales_on_all_rows))
-    inputs = add_inputs(originals, kind, percent, run.added_seed)
-    values = input_values(dataset, inputs, kind, run.added_seed)
+    return folds == run.fold
+
+
+def prepare(run: Run, dataset: Dataset) -> Split:
+    protocol, (condition, settings) = PROTOCOLS[run.design.protocol], run.config
+    is_test = _test_rows(run, dataset)
+    is_training = is_test if dataset.image_width else ~is_test  # a picture is only compressed
+    fitting = np.flatnonzero(is_training | protocol.scales_on_all_rows)
+    originals = fit_inputs(dataset, fitting, settings.standardises)
+    inputs = add_inputs(originals, condition.redundancy, condition.percent, run.added_seed)
+    values = input_values(dataset, inputs, condition.redundancy, run.added_seed, is_test)
     n_outputs, targets = protocol.outputs(dataset)
-    balanced = protocol.balanced(dataset)
+    name = protocol.score(dataset, settings.score)
     train, test = (
-        Problem(values.compress(rows, axis=1), targets[dataset.labels[rows]], n_outputs, balanced)
-        for rows in (~is_test, is_test)
+        Problem(values.compress(rows, axis=1), targets[dataset.labels[rows]], n_outputs, name)
+        for rows in (is_training, is_test)
     )
-    return Split(inputs, is_test, train, test)
+    kept = FILTERS[settings.filter](train, settings)
+    if not kept.all():
+        train, test = (rows._replace(inputs=rows.inputs[kept]) for rows in (train, test))
+    return Split(inputs, kept, is_test, train, test)
 
 
-def score_on(program: Program, rows: Problem) -> float:
-    return score(winners(evaluate(program, rows.inputs)), rows.targets, rows.balanced)
+def score_on(candidate: Candidate, rows: Problem) -> float:
+    return float(score(candidate.predict(rows.inputs), rows))
 
 
-def influence(program: Program, rows: Problem, seed: int) -> np.ndarray:
+def influence(candidate: Candidate, rows: Problem, seed: int) -> np.ndarray:
     """By input: the mean drop in score when its values are shuffled among the rows."""
     rng = np.random.default_rng([seed, 1])
-    orders = [rng.permutation(len(rows.targets)) for _ in range(SHUFFLES)]
-    intact, drops = score_on(program, rows), np.zeros(program.n_inputs)
+    orders = [rng.permutation(rows.n_rows) for _ in range(SHUFFLES)]
+    intact, drops = score_on(candidate, rows), np.zeros(len(rows.inputs))
     shuffled = rows._replace(inputs=rows.inputs.copy())
-    for index in np.flatnonzero(program.used_inputs()):
+    for index in np.flatnonzero(candidate.used):
         for order in orders:
             shuffled.inputs[index] = rows.inputs[index, order]
-            drops[index] += (intact - score_on(program, shuffled)) / SHUFFLES
+            drops[index] += (intact - score_on(candidate, shuffled)) / SHUFFLES
         shuffled.inputs[index] = rows.inputs[index]
     return drops
+
+
+def _details(run: Run, split: Split, fit: Fit, chosen: Candidate) -> Batch:
+    inputs = np.zeros(len(split.inputs), DETAILS["inputs"])
+    inputs[list(split.inputs.dtype.names or ())] = split.inputs
+    inputs["kept"] = split.kept
+    inputs["used"][split.kept] = chosen.used
+    if run.stage == FINAL and chosen.program:
+        inputs["influence"][split.kept] = influence(chosen, split.test, run.search_seed)
+    else:
+        inputs["influence"] = np.nan
+    trace = np.empty(len(fit.trace[0]), DETAILS["traces"])
+    trace["iteration"], trace["train_score"] = fit.trace
+    details = {name: np.empty(0, dtype) for name, dtype in DETAILS.items()}
+    if chosen.program:
+        details |= {"nodes": chosen.program.nodes, "outputs": chosen.program.outputs}
+    return details | {"traces": trace, "inputs": inputs, "fronts": fit.fronts}
 
 
 def execute(run: Run, config: int, dataset: Dataset, should_stop: Callable[[], bool]) -> Batch:
     """`config` is the run's row in the stored table of configs."""
     started = time.thread_time()
-    protocol, seed = PROTOCOLS[run.design.protocol], run.search_seed
+    protocol, settings, seed = PROTOCOLS[run.design.protocol], run.config.settings, run.search_seed
     split = prepare(run, dataset)
-    fit = cgp.fit(split.train, run.config.settings, seed, should_stop)
-    program = fit.programs[0]
-    if protocol.picks_on_test_rows:
-        program = max(fit.programs, key=lambda candidate: score_on(candidate, split.test))
 
-    inputs = np.empty(len(split.inputs), DETAILS["inputs"])
-    inputs[list(split.inputs.dtype.names or ())] = split.inputs
-    inputs["used"] = program.used_inputs()
-    inputs["influence"] = influence(program, split.test, seed) if run.stage == FINAL else np.nan
-    trace = np.empty(len(fit.trace[0]), DETAILS["traces"])
-    trace["iteration"], trace["train_score"] = fit.trace
-    details = {
-        "traces": trace,
-        "nodes": program.nodes,
-        "outputs": program.outputs,
-        "inputs": inputs,
-    }
-    added_used = inputs["used"][inputs["added"]]
+    def held_out(program: Program) -> np.ndarray:
+        return score(RULES[settings.rule](evaluate(program, split.test.inputs)[None]), split.test)
+
+    fit = learner_for(settings).fit(split.train, settings, seed, Watch(should_stop, held_out))
+    chosen = fit.candidates[0]
+    if protocol.picks_on_test_rows:
+        chosen = max(fit.candidates, key=lambda candidate: score_on(candidate, split.test))
+    details = _details(run, split, fit, chosen)
+    added_used = details["inputs"]["used"][split.inputs["added"]]
     row = {
         "run_id": run.id,
         "config": config,
@@ -100,8 +123,9 @@ def execute(run: Run, config: int, dataset: Dataset, should_stop: Callable[[], b
         "engine": ENGINE_VERSION,
         "iterations": fit.iterations,
         "solved": fit.solved,
-        "train_score": trace["train_score"][-1],
-        "test_score": score_on(program, split.test),
+        "train_score": fit.train_score,
+        "test_score": score_on(chosen, split.test),
+        "active_nodes": chosen.size,
         "added_used": added_used.mean() if len(added_used) else np.nan,
         "cpu_seconds": time.thread_time() - started,
     } | {f"n_{name}": len(rows) for name, rows in details.items()}

@@ -1,8 +1,9 @@
 """Expand a study into conditions, and each into the configurations that compete in it."""
 
 from ..data.redundancy import BASELINE
-from .identity import FINAL, TUNING, Condition, Config, beyond_defaults, digest
+from .identity import FINAL, TUNING, Condition, Config, digest
 from .schema import Study
+from .tables import VARIANTS
 
 
 class Grid:
@@ -15,10 +16,10 @@ class Grid:
         )
         self.candidates: dict[Condition, list[Config]] = {}
         for entry in study.datasets:
-            candidates = entry.algorithm.candidates()
-            for kind, percent in [(BASELINE, 0), *levels]:
-                condition = Condition(entry.name, kind, percent)
-                self.candidates[condition] = [Config(condition, one) for one in candidates]
+            for variant, candidates in study.candidates(entry.name).items():
+                for kind, percent in [(BASELINE, 0), *levels]:
+                    condition = Condition(entry.name, kind, percent, variant)
+                    self.candidates[condition] = [Config(condition, one) for one in candidates]
         # An instance is a (repeat, fold), numbered repeat * folds + fold.
         self.instances = {
             TUNING: study.tuning.repeats * study.folds,
@@ -33,13 +34,20 @@ class Grid:
 
     def contest(self, condition: Condition) -> str:
         """Names what a selection was made from, so that an enlarged study selects again."""
-        settings = [beyond_defaults(config.settings) for config in self.candidates[condition]]
-        return digest(self.study.seed, condition, settings, self.instances[TUNING]).hex()
+        settings = [config.settings.beyond_defaults() for config in self.candidates[condition]]
+        return digest(self.study.seed, condition.key, settings, self.instances[TUNING]).hex()
 
-    def compared(self, dataset: str, kind: str) -> list[Condition]:
-        """The conditions of one ranking: the baseline, and then each percentage."""
-        return [
-            condition
-            for condition in self.candidates
-            if condition.dataset == dataset and condition.redundancy in (BASELINE, kind)
-        ]
+    def groups(self) -> list[tuple[str, list[Condition]]]:
+        """The conditions that are compared, each group led by its reference.
+
+        For each kind, a baseline leads its percentages. Under VARIANTS, the first leads the rest.
+        """
+        groups: dict[tuple[object, ...], list[Condition]] = {}
+        for kind in self.kinds:
+            for one in self.candidates:
+                if one.redundancy in (BASELINE, kind):
+                    groups.setdefault((kind, one.dataset, one.variant), []).append(one)
+        for one in self.candidates:
+            if one.variant:
+                groups.setdefault((VARIANTS, *one[:3]), []).append(one)
+        return [(str(key[0]), group) for key, group in groups.items() if len(group) > 1]

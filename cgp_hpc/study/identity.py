@@ -20,26 +20,29 @@ class Design(NamedTuple):
     protocol: str = "corrected"
     folds: int = 5
 
+    def beyond_defaults(self) -> dict[str, object]:
+        defaults = self._field_defaults
+        return {key: value for key, value in self._asdict().items() if value != defaults.get(key)}
+
 
 class Condition(NamedTuple):
     dataset: str
     redundancy: str
     percent: int
+    variant: str = ""
 
     def __str__(self) -> str:
-        return (
-            f"{self.dataset} {self.percent} % {self.redundancy}" if self.percent else self.dataset
-        )
+        added = f"{self.percent} % {self.redundancy}" if self.percent else ""
+        return ", ".join(filter(None, [self.dataset, self.variant, added]))
+
+    @property
+    def key(self) -> tuple[object, ...]:
+        return self if self.variant else self[:3]
 
 
 class Config(NamedTuple):
     condition: Condition
     settings: Settings
-
-
-def beyond_defaults(values: Design | Settings) -> dict[str, object]:
-    defaults = values._field_defaults
-    return {key: value for key, value in values._asdict().items() if value != defaults.get(key)}
 
 
 def digest(*parts: object) -> bytes:
@@ -58,10 +61,10 @@ class Run(NamedTuple):
     fold: int
 
     def _repeat(self) -> tuple[object, ...]:
-        return beyond_defaults(self.design), self.stage, self.repeat
+        return self.design.beyond_defaults(), self.stage, self.repeat
 
     def _config(self) -> tuple[object, ...]:
-        return self.config.condition, beyond_defaults(self.config.settings)
+        return self.config.condition.key, self.config.settings.beyond_defaults()
 
     @property
     def id(self) -> str:
@@ -78,4 +81,5 @@ class Run(NamedTuple):
 
     @property
     def added_seed(self) -> int:
-        return seed_from("added", self._repeat(), self.config.condition)
+        """Every variant meets the same added columns."""
+        return seed_from("added", self._repeat(), self.config.condition[:3])

@@ -8,7 +8,8 @@ import yaml
 from pydantic import ValidationError
 
 from ..errors import InputError, suggest
-from .schema import Study, UnknownKey
+from .schema import Study
+from .sections import KeyProblem
 
 BUILT_IN = {path.stem: path for path in sorted(Path(__file__).with_name("configs").glob("*.yaml"))}
 
@@ -73,10 +74,13 @@ def _assign(document: dict[str, Any], key: str, value: Any) -> None:
     if key == "datasets":  # picking by name keeps what the file says about each
         picked = value if isinstance(value, list) else [value]
         value = [detailed.get(one, one) if isinstance(one, str) else one for one in picked]
-    elif parents == ["algorithm"]:  # the command line outranks a data set's own setting
-        for entry in detailed.values():
-            if isinstance(entry.get("algorithm"), dict):
-                entry["algorithm"].pop(last, None)
+    elif parents == ["algorithm"]:  # the command line outranks data sets and variants
+        layers = [entry.get("algorithm") for entry in detailed.values()]
+        if isinstance(variants := document.get("variants"), dict):
+            layers += variants.values()
+        for layer in layers:
+            if isinstance(layer, dict):
+                layer.pop(last, None)
     holder: Any = document
     for parent in parents:
         if holder is entries:
@@ -97,8 +101,10 @@ def _assign(document: dict[str, Any], key: str, value: Any) -> None:
 def explain(problem: Any) -> tuple[tuple[object, ...], str]:
     """The keys that lead to one of pydantic's errors, and its cause in plain words."""
     keys, cause = problem["loc"], problem.get("ctx", {}).get("error")
-    if isinstance(cause, UnknownKey):
-        keys += (cause.key,)
+    if isinstance(cause, KeyProblem):
+        keys += cause.keys
+    if problem["type"] == "dict_type":
+        return keys, f"expected lines of 'key: value', not {problem['input']!r:.80}"
     if problem["type"] == "missing":
         return keys, "this key is required"
     return keys, str(

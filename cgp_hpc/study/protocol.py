@@ -14,8 +14,8 @@ class Protocol(NamedTuple):
     balances_two_classes: bool
     picks_on_test_rows: bool
 
-    def balanced(self, dataset: Dataset) -> bool:
-        return self.balances_two_classes or len(dataset.classes) > 2
+    def score(self, dataset: Dataset, asked_for: str) -> str:
+        return asked_for if self.balances_two_classes or len(dataset.classes) > 2 else "accuracy"
 
     def outputs(self, dataset: Dataset) -> tuple[int, np.ndarray]:
         """The number of outputs, and for each class the prediction that stands for it."""

@@ -1,163 +1,83 @@
 """What a study file may say. docs/studies.md is the reference."""
 
-from decimal import Decimal, InvalidOperation
+import codecs
 from typing import Annotated, Any, Self
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    field_validator,
-    model_validator,
-)
+from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, model_validator
 
-from ..data import builtin
+from ..data import builtin, images
 from ..data.redundancy import KINDS
 from ..errors import suggest
-from ..learners.settings import DEFAULT_NODES, MOST_NODES, MOST_OFFSPRING, Settings
+from ..learners.parsing import distinct
+from ..learners.settings import Settings
 from .identity import Design
 from .protocol import PROTOCOLS
+from .sections import Count, KeyProblem, Name, Section, Several, Whole, as_list, expand, one_of
+from .variants import Layer, Usage, check_fair, read_layer, variant_layers
 
 MOST_RUNS = 20_000_000
-MOST_CANDIDATES = 1000
-_DEFAULT = Settings(DEFAULT_NODES)
+MOST_CONFIGS = 200_000
 
 
-def _whole(value: Any) -> int:
-    """Accept 100000, 100_000 and 1e5."""
+def _codec(name: str) -> str:
     try:
-        number = Decimal(str(value))
-        if number.copy_abs() >= 2**63:
-            raise ValueError(f"{value} is too large")
-        if number == int(number):
-            return int(number)
-    except InvalidOperation:
-        pass
-    raise ValueError(f"expected a whole number, not {value!r}")
+        return codecs.lookup(name).name
+    except LookupError:
+        raise ValueError(f"unknown encoding '{name}'") from None
 
 
-def _as_list(value: Any) -> Any:
-    return value if isinstance(value, list | tuple) else [value]
+class Holdout(Section):
+    rows: Count  # for training
+    positives: Count | None = None
+    in_order: bool = False
 
 
-def _distinct(values: list[Any]) -> list[Any]:
-    seen = set()
-    for value in values:
-        if value in seen:
-            raise ValueError(f"{value} is listed twice")
-        seen.add(value)
-    return values
-
-
-def _one_of(what: str, names: Any) -> AfterValidator:
-    def check(name: str) -> str:
-        if name not in names:
-            raise ValueError(f"unknown {what} '{name}'; {suggest(name, names)}")
-        return name
-
-    return AfterValidator(check)
-
-
-Whole = Annotated[int, BeforeValidator(_whole)]
-Count = Annotated[Whole, Field(ge=1)]
-OneOrMore = BeforeValidator(_as_list), Field(min_length=1), AfterValidator(_distinct)
-
-
-class UnknownKey(ValueError):
-    def __init__(self, key: str, valid: list[str]) -> None:
-        super().__init__(f"unknown key; {suggest(key, valid)}")
-        self.key = key
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False, serialize_by_alias=True)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _known_keys(cls, given: Any) -> Any:
-        valid = [field.alias or name for name, field in cls.model_fields.items()]
-        if isinstance(given, cls):
-            return given
-        if not isinstance(given, dict | None):
-            raise ValueError(f"expected keys among {', '.join(valid)}; got {given!r}")
-        for key in given or ():
-            if key not in valid:
-                raise UnknownKey(str(key), valid)
-        return given or {}
-
-
-class Range(Section):
-    first: Count = Field(alias="from")
-    to: Count
-    step: Count = 1
-
-
-def _expand(value: Any) -> Any:
-    if not isinstance(value, dict):
-        return _as_list(value)
-    span = Range.model_validate(value)
-    values = range(span.first, span.to + 1, span.step)
-    if not values:
-        raise ValueError(f"'from' ({span.first}) is above 'to' ({span.to})")
-    if len(values) > MOST_CANDIDATES:
-        raise ValueError(f"the range has {len(values):,} values; the limit is {MOST_CANDIDATES:,}")
-    return list(values)
-
-
-Series = (
-    Field(min_length=1, max_length=MOST_CANDIDATES),
-    BeforeValidator(_expand),
-    AfterValidator(lambda values: sorted(_distinct(values))),
-)
-
-
-class Algorithm(Section):
-    nodes: Annotated[list[Annotated[Count, Field(le=MOST_NODES)]], *Series] = [_DEFAULT.nodes]
-    iterations: Count = _DEFAULT.iterations
-    offspring: Annotated[Count, Field(le=MOST_OFFSPRING)] = _DEFAULT.offspring
-    functions: Annotated[list[str], *OneOrMore] = list(_DEFAULT.functions)
-    mutation: Annotated[str, _one_of("mutation", ("single", "point"))] = _DEFAULT.mutation
-    mutation_rate: float = Field(default=_DEFAULT.mutation_rate, gt=0, le=1)
-    solved_error: float = Field(default=_DEFAULT.solved_error, ge=0, lt=1)
-
-    @field_validator("functions")
-    @classmethod
-    def _known_functions(cls, names: list[str]) -> list[str]:
-        for name in set(names) - set(_DEFAULT.functions):
-            from ..primitives.functions import CODES  # loads numba, so only when it must
-
-            if name not in CODES:
-                raise ValueError(f"unknown function '{name}'; {suggest(name, CODES)}")
-        return sorted(names)
-
-    def candidates(self) -> list[Settings]:
-        fixed: dict[str, Any] = dict(self) | {"functions": tuple(self.functions)}
-        return [Settings(**fixed)._replace(nodes=nodes) for nodes in self.nodes]
+Files = Annotated[list[str], BeforeValidator(as_list), Field(min_length=1)]
 
 
 class DatasetEntry(Section):
-    name: str = Field(min_length=1, max_length=100)
-    algorithm: Algorithm = Algorithm()
+    name: Name
+    path: Annotated[list[Files], BeforeValidator(as_list)] = Field(default=[])
+    about: str = ""  # shown if a file is missing
+    target: str | None = None
+    drop: Annotated[list[str], *Several] = Field(default=[])
+    categories: Annotated[list[str], *Several] = Field(default=[])
+    one_hot: bool = True
+    missing: Annotated[str, one_of("treatment", ("fill", "drop"))] = "fill"
+    header: bool | None = None
+    delimiter: Annotated[str, Field(pattern=r"^[\t !#-/:-@\[-`{-~]$")] | None = None
+    decimal: Annotated[str, one_of("decimal mark", (".", ","))] | None = None
+    encoding: Annotated[str, AfterValidator(_codec)] | None = None
+    sheet: str | None = None
+    holdout: Holdout | None = None
+    algorithm: Layer | None = None
 
-    @field_validator("name")
-    @classmethod
-    def _printable(cls, name: str) -> str:
-        if not name.isprintable():
-            raise ValueError(f"{name!r} holds a character that cannot be printed")
-        return name
+    @property
+    def is_image(self) -> bool:
+        return bool(self.path) and self.path[0][0].lower().endswith(images.SUFFIXES)
 
     @model_validator(mode="after")
     def _has_a_source(self) -> Self:
-        if self.name not in builtin.NAMES:
-            raise ValueError(f"unknown data set '{self.name}'; {suggest(self.name, builtin.NAMES)}")
+        if not self.path and self.name not in builtin.NAMES:
+            nearest = suggest(self.name, builtin.NAMES)
+            raise ValueError(f"unknown data set '{self.name}'; {nearest}. Your own needs a path")
+        if self.path and not self.is_image:
+            if self.target is None:
+                raise KeyProblem(("target",), "name the column to predict, or give its number")
+            return self
+        given = self.model_dump(exclude_defaults=True).keys()
+        for key in given - {"name", "path", "about", "holdout", "algorithm"}:
+            raise KeyProblem((key,), "this is only for a table that has a path")
         return self
 
 
 class Redundancy(Section):
-    kinds: Annotated[list[Annotated[str, _one_of("kind", KINDS)]], *OneOrMore]
-    percent: Annotated[list[Annotated[Count, Field(le=10_000)]], *Series]
+    kinds: Annotated[list[Annotated[str, one_of("kind", KINDS)]], *Several, Field(min_length=1)]
+    percent: Annotated[
+        list[Annotated[Count, Field(le=10_000)]],
+        BeforeValidator(expand),
+        AfterValidator(lambda values: sorted(distinct(values))),
+    ]
 
 
 class Tuning(Section):
@@ -169,7 +89,12 @@ class Final(Section):
 
 
 class Ranking(Section):
-    backend: Annotated[str, _one_of("backend", ("gibbs", "cmpbayes"))] = "gibbs"
+    backend: Annotated[str, one_of("backend", ("gibbs", "cmpbayes"))] = "gibbs"
+
+
+class Reporting(Section):
+    margin: float = Field(default=0.01, gt=0, lt=1)  # scores this close are practically equal
+    target_hits: Count | None = None  # for tree GP: the held-out hits that count as good
 
 
 def _named(entry: Any) -> Any:
@@ -178,38 +103,39 @@ def _named(entry: Any) -> Any:
 
 class Study(Section):
     seed: Annotated[Whole, Field(ge=0)] = 1
-    protocol: Annotated[str, _one_of("protocol", PROTOCOLS)] = "corrected"
-    algorithm: Algorithm = Algorithm()
+    protocol: Annotated[str, one_of("protocol", PROTOCOLS)] = "corrected"
     datasets: Annotated[
         list[Annotated[DatasetEntry, BeforeValidator(_named)]],
-        BeforeValidator(_as_list),
+        BeforeValidator(as_list),
         Field(min_length=1),
     ]
     redundancy: Redundancy | None = None
-    folds: Annotated[Whole, Field(ge=2)] = 5
+    algorithm: Layer | None = None
+    variants: dict[Name, Layer | None] = Field(default={})
+    compare: Layer = Field(default={})
+    folds: Count = 5
     tuning: Tuning = Tuning()
     final: Final = Final()
     ranking: Ranking = Ranking()
-
-    @field_validator("datasets")
-    @classmethod
-    def _inherit_algorithm(cls, entries: list[DatasetEntry], known: Any) -> list[DatasetEntry]:
-        """From here on, each data set carries its whole algorithm."""
-        _distinct([entry.name for entry in entries])
-        shared = known.data.get("algorithm", Algorithm())
-        return [
-            entry.model_copy(
-                update={"algorithm": shared.model_copy(update=_given(entry.algorithm))}
-            )
-            for entry in entries
-        ]
+    report: Reporting = Reporting()
+    _candidates: dict[str, dict[str, list[Settings]]] = PrivateAttr(default_factory=dict)
 
     @model_validator(mode="after")
-    def _sensible(self) -> Self:
-        for entry in self.datasets:
-            algorithm = entry.algorithm
-            if algorithm.mutation == "single" and algorithm.mutation_rate != _DEFAULT.mutation_rate:
-                raise ValueError(f"{entry.name}: mutation_rate has no effect on 'single' mutation")
+    def _resolve(self) -> Self:
+        shared, usage = read_layer(self.algorithm, ("algorithm",)), Usage()
+        layers, configs = variant_layers(self.variants, self.compare), 0
+        for index, entry in enumerate(self.datasets):
+            if entry.name in self._candidates:
+                raise KeyProblem(("datasets", index), f"{entry.name} is listed twice")
+            base = shared | read_layer(entry.algorithm, ("datasets", index, "algorithm"))
+            variants = self._candidates[entry.name] = {}
+            for name, layer in layers.items():
+                variants[name] = usage.candidates(base | layer)
+                if (configs := configs + len(variants[name]) * self._count_levels()) > MOST_CONFIGS:
+                    cause = "combinations of a condition and its settings, which is the limit"
+                    raise ValueError(f"the grid has over {MOST_CONFIGS:,} {cause}")
+            check_fair(variants)
+        usage.check()
         if (runs := sum(self.count_runs())) > MOST_RUNS:
             raise ValueError(
                 f"the grid has {runs:,} runs and the limit is {MOST_RUNS:,}; "
@@ -221,15 +147,17 @@ class Study(Section):
     def design(self) -> Design:
         return Design(self.seed, self.protocol, self.folds)
 
+    def candidates(self, dataset: str) -> dict[str, list[Settings]]:
+        """By variant: the settings that compete in its tuning."""
+        return self._candidates[dataset]
+
+    def _count_levels(self) -> int:
+        added = self.redundancy
+        return 1 + (len(added.kinds) * len(added.percent) if added else 0)
+
     def count_runs(self) -> tuple[int, int]:
         """Tuning runs and final runs, without expanding the grid."""
-        added = self.redundancy
-        conditions = 1 + (len(added.kinds) * len(added.percent) if added else 0)
-        counts = [len(entry.algorithm.nodes) for entry in self.datasets]
+        counts = [len(one) for variants in self._candidates.values() for one in variants.values()]
         tuned = sum(count for count in counts if count > 1)
-        each = conditions * self.folds
+        each = self._count_levels() * self.folds
         return tuned * each * self.tuning.repeats, len(counts) * each * self.final.repeats
-
-
-def _given(section: Section) -> dict[str, Any]:
-    return {name: getattr(section, name) for name in section.model_fields_set}

@@ -1,15 +1,71 @@
-"""Load the data sets that a study names."""
+"""Load the data sets that a study names, and check that its settings suit them."""
 
-from ..data import builtin
-from ..data.dataset import Dataset
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from ..data import builtin, images
+from ..data.dataset import Dataset, Holdout
 from ..errors import InputError
-from .loader import StudyFile
+from .loader import BUILT_IN, StudyFile
+from .schema import DatasetEntry
 
 
-def load_datasets(file: StudyFile) -> dict[str, Dataset]:
-    datasets = {entry.name: builtin.load(entry.name) for entry in file.study.datasets}
-    for name, dataset in datasets.items():
-        if len(dataset.labels) < file.study.folds:
-            cause = f"{name} has only {len(dataset.labels)} rows"
-            raise InputError(f"{file.path}: folds: {cause}, too few for {file.study.folds} folds")
-    return datasets
+def _read(
+    entry: DatasetEntry, file: StudyFile, stored: dict[str, Dataset]
+) -> tuple[Dataset, list[str]]:
+    if not entry.path:
+        return builtin.load(entry.name), []
+    folder = Path() if file.path in BUILT_IN.values() else file.path.parent
+    paths = [[folder / Path(name).expanduser() for name in row] for row in entry.path]
+    for missing in (path for row in paths for path in row if not path.exists()):
+        if entry.name in stored:
+            return stored[entry.name], [f"{missing} is gone; using the copy in the results"]
+        raise InputError(
+            f"{file.path.name}: data set {entry.name}: {missing} does not exist. {entry.about}".strip()
+        )
+    if entry.is_image:
+        return images.read_image(paths[0][0]), []
+    from ..data.tables.reader import read_table
+
+    return read_table(paths, entry)
+
+
+def _misfit(entry: DatasetEntry, dataset: Dataset, file: StudyFile) -> str | None:
+    study, counts = file.study, np.bincount(dataset.labels)
+    for candidates in study.candidates(entry.name).values():
+        for settings in candidates:
+            if cause := settings.unsuitable(len(dataset.classes), bool(dataset.image_width)):
+                return cause
+            if study.protocol == "published" and settings.learner != "cgp":
+                return "protocol: published is only for the learner cgp"
+    if dataset.image_width:
+        return (
+            "an image takes no holdout or redundancy" if entry.holdout or study.redundancy else None
+        )
+    if not (holdout := entry.holdout):
+        fits = 2 <= study.folds <= counts.sum()
+        return None if fits else f"folds: should be from 2 to its {counts.sum()} rows"
+    if holdout.rows >= counts.sum():
+        return f"holdout.rows: {holdout.rows} leaves none of its {counts.sum()} rows to test"
+    if holdout.positives is None:
+        return None
+    if holdout.in_order or len(counts) != 2:
+        return "holdout.positives needs two classes, and cannot go with in_order"
+    fits = holdout.positives <= counts[1] and 0 < holdout.rows - holdout.positives <= counts[0]
+    return None if fits else f"holdout: it has {counts[1]} positive rows and {counts[0]} others"
+
+
+def load_datasets(
+    file: StudyFile, stored: dict[str, Dataset]
+) -> tuple[dict[str, Dataset], dict[str, list[str]]]:
+    """The data sets, and notes on how each was read. `stored` stands in for files that are gone."""
+    datasets, notes = {}, {}
+    for entry in file.study.datasets:
+        dataset, notes[entry.name] = _read(entry, file, stored)
+        if cause := _misfit(entry, dataset, file):
+            raise InputError(f"{file.path.name}: data set {entry.name}: {cause}")
+        holdout = Holdout(**dict(entry.holdout)) if entry.holdout else None
+        datasets[entry.name] = replace(dataset, holdout=holdout)
+    return datasets, notes

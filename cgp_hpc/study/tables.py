@@ -9,6 +9,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from ..data.inputs import INPUT
+from ..learners import FRONT
 from ..primitives.program import NODE
 
 FORMAT_VERSION = 1
@@ -19,7 +20,8 @@ DETAILS = {
     "traces": np.dtype([("iteration", "<i8"), ("train_score", "<f8")]),
     "nodes": NODE,
     "outputs": np.dtype("<i4"),
-    "inputs": np.dtype([*INPUT.descr, ("used", "?"), ("influence", "<f8")]),
+    "inputs": np.dtype([*INPUT.descr, ("kept", "?"), ("used", "?"), ("influence", "<f8")]),
+    "fronts": FRONT,
 }
 RUN = np.dtype(
     [
@@ -32,6 +34,7 @@ RUN = np.dtype(
         ("solved", "?"),
         ("train_score", "<f8"),
         ("test_score", "<f8"),
+        ("active_nodes", "<i8"),
         ("added_used", "<f8"),
         ("cpu_seconds", "<f8"),
         *((f"n_{name}", "<i4") for name in DETAILS),
@@ -41,6 +44,7 @@ FAILURE = np.dtype([*_WHICH, ("n_tracebacks", "<i4")])
 POSTERIOR = [(name, "<f8") for name in ("weight", "weight_low", "weight_high", "p_top")]
 POSTERIOR += [("ess", "<f8"), ("rhat", "<f8"), ("backend", "S8")]
 SELECTION = np.dtype([("contest", "S16"), ("config", "<i4"), ("selected", "?"), *POSTERIOR])
+VARIANTS = "variants"  # the `kind` of a ranking of variants; otherwise it is a kind of redundancy
 RANKING = np.dtype([("kind", "S32"), ("config", "<i4"), *POSTERIOR])
 
 # The tables that only grow. `runs` is last: a commit counts once that has been written.

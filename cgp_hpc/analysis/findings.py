@@ -1,0 +1,189 @@
+"""Every analysis of a results folder, as DataFrames that are worked out on first use."""
+
+from dataclasses import asdict
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
+
+import pandas as pd
+
+from ..learners.scores import count_hits
+from ..store.frames import Folder, details_frame, with_configs
+from ..store.ledger import Ledger
+from ..store.record import Record
+from ..study.identity import TUNING, Config
+from ..study.protocol import PROTOCOLS
+from ..study.tables import join
+from . import convergence, fronts, summary
+from .stages import rank_conditions
+from .summary import CONDITION
+
+if TYPE_CHECKING:
+    from .pictures import Picture
+
+OTHER_PRIORS = (0.25, 4.0)
+
+
+def _labels(candidates: list[Config]) -> list[str]:
+    """Each candidate, named by the settings that are tuned."""
+    values = [asdict(config.settings) for config in candidates]
+    tuned = [key for key in values[0] if len({one[key] for one in values}) > 1]
+    return [", ".join(f"{key}={one[key]}" for key in tuned) for one in values]
+
+
+class Analysis:
+    """Only conditions whose runs are complete are included. docs/analysis.md has the methods."""
+
+    def __init__(self, record: Record) -> None:
+        self.record, self.study, self.ledger = record, record.study, Ledger(record)
+        self.is_partial = not all(map(self.ledger.is_complete, self.ledger.grid.candidates))
+        self.runs = summary.final_runs(record, self.ledger)
+        self.layout = summary.group_layout(self.ledger)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.record.__exit__()
+
+    @cached_property
+    def ranking(self) -> pd.DataFrame:
+        """With the sampler's diagnostics, `ess` and `rhat`."""
+        rows = self.record.file["ranking"][()]
+        groups = (group for _, group in self.ledger.grid.groups())
+        if len(rows) != sum(len(one) for one in groups if all(map(self.ledger.is_complete, one))):
+            rows = rank_conditions(self.ledger, "gibbs")
+        return with_configs(rows, self.record).drop(columns=["config", "nodes", "settings"])
+
+    @cached_property
+    def tables(self) -> pd.DataFrame:
+        """The paper's tables: one for each `kind`, stacked."""
+        keys = ["kind", *CONDITION]
+        table = self.layout[keys].merge(summary.summarise_conditions(self.runs), on=CONDITION)
+        table = table.merge(self.ranking[[*keys, "weight", "p_top"]], "left", keys)
+        return table.assign(protocol=self.study.protocol)
+
+    @cached_property
+    def sensitivity(self) -> pd.DataFrame:
+        """Each ranking under a weaker and a stronger prior than the flat one."""
+        table = self.ranking.drop(columns=["weight_low", "weight_high"])
+        for prior in OTHER_PRIORS:
+            other = rank_conditions(self.ledger, "gibbs", prior)
+            table[f"weight_prior_{prior:g}"] = other["weight"]
+            table[f"p_top_prior_{prior:g}"] = other["p_top"]
+        return table
+
+    @cached_property
+    def candidates(self) -> pd.DataFrame:
+        """Every tuned candidate, with its mean tuning score and its posterior weight."""
+        selections = self.ledger.selections
+        conditions = [one for one in self.ledger.grid.candidates if one in selections]
+        rows = join("selections", (selections[one] for one in conditions))
+        table = with_configs(rows, self.record).drop(columns=["config", "contest"])
+        table["test_mean"] = [self.ledger.scores(row, TUNING).mean() for row in rows["config"]]
+        candidates = self.ledger.grid.candidates
+        table["setting"] = [label for one in conditions for label in _labels(candidates[one])]
+        return table.drop(columns="settings")
+
+    @cached_property
+    def selection(self) -> pd.DataFrame:
+        """What was selected. `plausible` candidates together have a 90 % chance of being best."""
+        rows = []
+        for _, table in self.candidates.groupby(CONDITION, sort=False):
+            table = table.sort_values("p_top", ascending=False)
+            plausible = int((table["p_top"].cumsum() < 0.9).sum()) + 1
+            chosen = table[table["selected"]].iloc[0].to_dict()
+            rows.append(chosen | {"candidates": len(table), "plausible": plausible})
+        shown = ["setting", "test_mean", "weight", "weight_low", "weight_high", "p_top"]
+        return pd.DataFrame(
+            rows, columns=[*CONDITION, *shown, "candidates", "plausible", "ess", "rhat"]
+        )
+
+    @cached_property
+    def effects(self) -> pd.DataFrame:
+        from .effects import Setup, effects
+
+        shares = {}
+        for entry in self.study.datasets:
+            dataset = self.record.dataset(entry.name)
+            held_out = dataset.holdout and 1 - dataset.holdout.rows / len(dataset.labels)
+            shares[entry.name] = 1.0 if dataset.image_width else held_out or 1 / self.study.folds
+        paired = PROTOCOLS[self.study.protocol].paired_folds
+        return effects(self.layout, self.runs, Setup(paired, self.study.report.margin, shares))
+
+    @cached_property
+    def solving(self) -> pd.DataFrame:
+        return summary.solving(self.runs[self.runs["iterations"].gt(0) | self.runs["solved"]])
+
+    @cached_property
+    def attributes(self) -> pd.DataFrame:
+        inputs = details_frame(self.record, "inputs", self.runs.index.to_numpy())
+        return summary.attribute_use(self.runs, inputs)
+
+    @cached_property
+    def _convergence(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        traces = self.record.details("traces", self.runs.index.to_numpy())
+        return convergence.curves_and_shapes(
+            self.runs, dict(zip(self.runs.index, traces, strict=True))
+        )
+
+    @property
+    def curves(self) -> pd.DataFrame:
+        return self._convergence[0]
+
+    @property
+    def shapes(self) -> pd.DataFrame:
+        return self._convergence[1]
+
+    @cached_property
+    def _tree_runs(self) -> pd.DataFrame:
+        return self.runs[self.runs["n_fronts"] > 0]
+
+    @cached_property
+    def fronts(self) -> pd.DataFrame:
+        members = details_frame(self.record, "fronts", self._tree_runs.index.to_numpy())
+        return members.astype({"run_id": str}).merge(self._tree_runs[["run_id", *CONDITION]])
+
+    @cached_property
+    def poster(self) -> pd.DataFrame:
+        """Tree GP's held-out and verification hits."""
+        runs = self._tree_runs[~self._tree_runs["dataset"].isin(self.images)]
+        if runs.empty:
+            return pd.DataFrame(columns=CONDITION)
+        from ..study.execute import prepare
+
+        def perfect(row: int) -> int:
+            run = self.record.run(self.record.runs[row])
+            return count_hits(prepare(run, self.record.dataset(run.config.condition.dataset)).test)
+
+        splits = runs[["dataset", "repeat", "fold"]].drop_duplicates()
+        runs = runs.merge(splits.assign(perfect=splits.index.map(perfect)))
+        members = self.fronts[self.fronts["run_id"].isin(runs["run_id"])]
+        table = fronts.poster_table(runs, members, self.study.report.target_hits)
+        return self.layout[CONDITION].drop_duplicates().merge(table)
+
+    @cached_property
+    def images(self) -> list[str]:
+        names = (entry.name for entry in self.study.datasets)
+        return [name for name in names if self.record.dataset(name).image_width]
+
+    @cached_property
+    def pictures(self) -> "dict[str, list[Picture]]":
+        """For each condition on an image: its first run's front, decoded."""
+        runs = self._tree_runs[self._tree_runs["dataset"].isin(self.images)]
+        found = {}
+        for row, run in runs.drop_duplicates("config").iterrows():
+            from ..store.models import stored_program
+            from .pictures import decode_front
+
+            [front], dataset = (
+                self.record.details("fronts", [row]),
+                self.record.dataset(run["dataset"]),
+            )
+            name = str(self.record.configs[run["config"]].condition)
+            found[name] = decode_front(dataset, stored_program(self.record, row), front)
+        return found
+
+
+def load_analysis(folder: Folder) -> Analysis:
+    """It keeps the results open for reading; use it in a `with` block to close them."""
+    return Analysis(Record(folder))

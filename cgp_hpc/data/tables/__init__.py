@@ -1,0 +1,1 @@
+"""Users' own tables. docs/tables.md says how they are understood."""

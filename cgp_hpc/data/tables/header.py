@@ -1,0 +1,81 @@
+"""Find a table's header, and its columns by name or number."""
+
+import re
+from collections.abc import Sequence
+
+from ...errors import suggest
+from .cells import Row, fold
+from .numbers import NOT_A_NUMBER, looks_numeric
+
+
+def is_position(reference: str) -> bool:
+    return bool(re.fullmatch(r"-?\d+|column_\d+", reference))
+
+
+def _is_word(cell: str) -> bool:
+    return cell.lower() not in NOT_A_NUMBER and not looks_numeric(cell)
+
+
+def _first_full_row(rows: list[Row]) -> int:
+    """A title leaves most cells of its row empty."""
+    counts = [sum(map(bool, row)) for row in rows]
+    usual = sorted(counts)[len(counts) // 2]
+    widths = [len(row) for row in rows]
+    return next(
+        index
+        for index, count in enumerate(counts)
+        if 2 * count > usual and widths[index] >= sorted(widths)[len(rows) // 2] - 1
+    )
+
+
+def find_header(
+    rows: list[Row], names: Sequence[str], header: bool | None, expected: bool
+) -> int | None:
+    """`names` are columns to look for. `header` is what the user said, if anything.
+
+    A header is `expected` when columns are known by name.
+    """
+    if header is False:
+        return None
+    first = _first_full_row(rows)
+    wanted = {fold(name) for name in names}
+    for index in range(first, len(rows)) if wanted else ():
+        if wanted <= set(map(fold, rows[index])):
+            return index
+    if header or expected:
+        return first
+    top, *rest = rows[first : first + 30]
+    numeric = [
+        index
+        for index in range(len(top))
+        if 2 * sum(looks_numeric(row[index]) for row in rest if index < len(row)) > len(rest)
+    ]
+    words = [_is_word(top[index]) for index in numeric]
+    counts_up = len(top) > 2 and top in (
+        [str(n + start) for n in range(len(top))] for start in (0, 1)
+    )
+    if (
+        numeric
+        and all(word or not top[index] for word, index in zip(words, numeric, strict=True))
+        and any(words)
+    ):
+        return first
+    if numeric and not any(words) and not counts_up:
+        return None
+    raise ValueError(
+        f"cannot tell whether the row '{', '.join(top)[:60]}' is a header; give `header: true` or `false`"
+    )
+
+
+def find_column(names: list[str], reference: str, by_number: bool = True) -> int:
+    """By name, or else by number: 1 is the first column, and -1 the last."""
+    for same in (lambda name: name == reference, lambda name: fold(name) == fold(reference)):
+        if matches := [index for index, name in enumerate(names) if same(name)]:
+            if len(matches) > 1:
+                raise ValueError(f"{len(matches)} columns are named '{reference}'")
+            return matches[0]
+    if by_number and re.fullmatch(r"-?\d+", reference):
+        if 0 < abs(number := int(reference)) <= len(names):
+            return number - 1 if number > 0 else len(names) + number
+        raise ValueError(f"no column {reference}; the columns are numbered 1 to {len(names)}")
+    raise ValueError(f"no column '{reference}'; {suggest(reference, names)}")

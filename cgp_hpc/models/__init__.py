@@ -1,0 +1,1 @@
+"""An evolved program with its preprocessing: it predicts from raw columns, and exports."""

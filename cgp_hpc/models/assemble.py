@@ -1,0 +1,77 @@
+"""Put a program and its fitted inputs together as a model."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..data.dataset import Dataset
+from ..data.inputs import NONE
+from ..data.redundancy import KINDS, ingredients
+from ..learners.programs import load_evaluator
+from ..primitives.functions import PRIMITIVES
+from ..primitives.program import CONSTANT, UNUSED, Program
+from ..primitives.trim import keep_only, needed_positions
+from .model import VERSION, Input, Model, Node, Part
+
+
+def _part(dataset: Dataset, fitted: np.void, weight: float = 1.0) -> Part:
+    return Part(
+        column=dataset.columns[fitted["source"]].name,
+        category=None if fitted["category"] == NONE else int(fitted["category"]),
+        weight=weight,
+        **{key: fitted[key] for key in ("fill", "mean", "scale")},
+    )
+
+
+def describe_inputs(
+    dataset: Dataset, inputs: np.ndarray, kind: str = "", seed: int = 0
+) -> list[Input]:
+    """`kind` and `seed` are those of the added inputs, if there are any."""
+    taken = [dataset.target, *(column.name for column in dataset.columns)]
+    prefix = "added_"
+    while any(name.casefold().startswith(prefix) for name in taken):
+        prefix += "_"
+    described = []
+    for index, fitted in enumerate(inputs):
+        if fitted["added"]:
+            sources = ingredients(inputs, index, kind, seed) * KINDS[kind].resembles_sources
+            parts = [_part(dataset, *source) for source in sources]
+            described.append(Input(name=f"{prefix}{index + 1}", synthetic=True, parts=parts))
+        else:
+            name, categories = dataset.columns[fitted["source"]]
+            name += "" if fitted["category"] == NONE else f"={categories[fitted['category']]}"
+            described.append(Input(name=name, parts=[_part(dataset, fitted)]))
+    return described
+
+
+def _node(function: int, arguments: np.ndarray, value: float) -> Node:
+    if function == CONSTANT:
+        return Node(function="constant", value=value)
+    return Node(
+        function=PRIMITIVES[function].name, arguments=arguments[arguments != UNUSED].tolist()
+    )
+
+
+def assemble(
+    dataset: Dataset, inputs: list[Input], program: Program, rule: str, targets: Sequence[int]
+) -> Model:
+    """`targets` gives the prediction that stands for each class. Unused inputs are left out."""
+    load_evaluator()
+    needed = needed_positions(program)
+    inputs = [one for one, used in zip(inputs, needed, strict=False) if used]
+    program = keep_only(program, needed)
+    classes = dict(zip(targets, dataset.classes, strict=True))
+    n_predictions = len(classes) if dataset.image_width else max(2, len(program.outputs))
+    read = {part.column for one in inputs for part in one.parts}
+    return Model(
+        format="cgp_hpc model",
+        version=VERSION,
+        target=dataset.target,
+        classes=[classes.get(prediction) for prediction in range(n_predictions)],
+        rule=rule,
+        categories={name: list(known) for name, known in dataset.columns if known and name in read},
+        unnamed_columns=dataset.unnamed_columns,
+        inputs=inputs,
+        nodes=[_node(*node) for node in program.nodes.tolist()],
+        outputs=program.outputs.tolist(),
+    )

@@ -1,0 +1,75 @@
+"""Write the report: one self-contained page, with CSV, LaTeX and PDF files beside it."""
+
+import base64
+import io
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import matplotlib
+
+from ..analysis.findings import Analysis
+from .answers import answers
+from .panels import STYLE
+from .sections import Figures, Table, sections
+from .tables import as_latex, for_reading, latex_document, write_csv
+
+
+def _table(table: Table, folder: Path, protocol: str) -> Iterator[dict[str, Any]]:
+    if len(table.rows):
+        write_csv(table.rows.assign(protocol=protocol), folder / "tables" / f"{table.name}.csv")
+        source = as_latex(table.rows, f"{table.caption} Protocol: {protocol}.")
+        (folder / "tables" / f"{table.name}.tex").write_text(source, "utf-8")
+        yield table._asdict() | {"rows": for_reading(table.rows)}
+
+
+def _figures(figures: Figures, analysis: Analysis, folder: Path) -> Iterator[dict[str, Any]]:
+    for index, figure in enumerate(figures.draw(analysis), 1):
+        name = figures.name + (f"_{index}" if index > 1 else "")
+        marks = ["published protocol"] * (analysis.study.protocol == "published")
+        if marks := marks + ["partial study"] * analysis.is_partial:
+            figure.supxlabel(", ".join(marks), x=0.99, ha="right", size=8, style="italic")
+        figure.savefig(folder / "figures" / f"{name}.pdf", dpi=200)
+        figure.set_layout_engine("none")  # laying out is most of the cost, and is done
+        figure.savefig(svg := io.BytesIO(), format="svg", dpi=150)
+        yield {
+            "name": name,
+            "caption": figures.caption,
+            "svg": base64.b64encode(svg.getvalue()).decode(),
+        }
+
+
+def write_report(analysis: Analysis) -> Path:
+    """Return the page's path."""
+    folder, protocol = analysis.record.path.with_name("report"), analysis.study.protocol
+    for name in ("tables", "figures"):
+        (folder / name).mkdir(parents=True, exist_ok=True)
+    shown: dict[str, list[dict[str, Any]]] = {}
+    with matplotlib.rc_context(STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser has other fonts
+        for title, parts in sections(analysis).items() if len(analysis.runs) else ():
+            for part in parts:
+                items = shown.setdefault(title, [])
+                if isinstance(part, Table):
+                    items += _table(part, folder, protocol)
+                else:
+                    items += _figures(part, analysis, folder)
+    tables = [item["name"] for items in shown.values() for item in items if "rows" in item]
+    (folder / "tables" / "all.tex").write_text(latex_document(tables))
+    template = jinja2.Template(
+        Path(__file__).with_name("page.html").read_text("utf-8"), autoescape=True
+    )
+    page = template.render(
+        name=analysis.record.path.resolve().parent.name,
+        analysis=analysis,
+        done=sum(analysis.ledger.count_done()),
+        planned=sum(analysis.study.count_runs()),
+        answers=answers(analysis) if len(analysis.runs) else {},
+        sections={title: items for title, items in shown.items() if items},
+        study=analysis.study.model_dump_json(indent=1, exclude_defaults=True),
+        environments=analysis.record.file["environments"].asstr()[()],
+    )
+    (folder / "index.html").write_text(page, "utf-8")
+    return folder / "index.html"

@@ -1,0 +1,138 @@
+"""From the layers of settings in a study file, to each variant's candidates.
+
+Later layers win: `algorithm`, a data set's `algorithm`, a variant, and `compare`. A setting with
+several values is tuned, except under `compare`, where each value makes a variant.
+"""
+
+import itertools
+import math
+from dataclasses import Field, fields, replace
+from typing import Any, NamedTuple
+
+from ..errors import suggest
+from ..learners.parsing import distinct, parse_value
+from ..learners.settings import LEARNERS, CgpSettings, Settings
+from .sections import MOST_CANDIDATES, KeyProblem, as_list, expand
+
+Layer = dict[str, Any]
+Keys = tuple[str | int, ...]
+KEYS = {"learner": None} | {one.name: one for kind in LEARNERS.values() for one in fields(kind)}
+
+
+class Given(NamedTuple):
+    """A setting's values as typed, and where in the file they stand."""
+
+    values: list[Any]
+    keys: Keys
+
+
+def read_layer(layer: Layer | None, where: Keys) -> dict[str, Given]:
+    given = {}
+    for key, value in (layer or {}).items():
+        keys = (*where, key)
+        if key not in KEYS:
+            raise KeyProblem(keys, f"unknown key; {suggest(key, KEYS)}")
+        field = KEYS[key]
+        is_one_list = (
+            field
+            and field.metadata["limits"].many
+            and not any(isinstance(item, list) for item in as_list(value))
+        )
+        try:
+            given[key] = Given([value] if is_one_list else expand(value), keys)
+        except ValueError as error:
+            raise KeyProblem(keys + getattr(error, "keys", ()), str(error)) from None
+    return given
+
+
+def _label(key: str, value: Any) -> str:
+    text = " ".join(map(str, as_list(value)))
+    return text if key in ("learner", "mutation") else f"{key}={text}"
+
+
+def variant_layers(
+    variants: dict[str, Layer | None], compare: Layer
+) -> dict[str, dict[str, Given]]:
+    """The one variant of a study that names none is ''."""
+    compared = read_layer(compare, ("compare",))
+    count = max(1, len(variants)) * math.prod(len(given.values) for given in compared.values())
+    if count > MOST_CANDIDATES:
+        raise KeyProblem(("compare",), f"{count:,} variants; the limit is {MOST_CANDIDATES:,}")
+    layers = {}
+    for name, layer in (variants or {"": None}).items():
+        own = read_layer(layer, ("variants", name))
+        for key in own.keys() & compared.keys():
+            raise KeyProblem(own[key].keys, "it is also set under compare")
+        for values in itertools.product(*(given.values for given in compared.values())):
+            point = dict(zip(compared, values, strict=True))
+            label = ", ".join(filter(None, [name, *itertools.starmap(_label, point.items())]))
+            if label in layers:
+                raise KeyProblem(("compare",), f"{label} is listed twice")
+            layers[label] = own | {key: Given([point[key]], compared[key].keys) for key in point}
+    return layers
+
+
+def _learner(given: dict[str, Given]) -> type[Settings]:
+    names, keys = given.get("learner", Given([CgpSettings.learner], ()))
+    if len(names) > 1:
+        raise KeyProblem(keys, "learners cannot be tuned; list them under compare or variants")
+    if str(names[0]) not in LEARNERS:
+        raise KeyProblem(keys, f"unknown learner '{names[0]}'; {suggest(names[0], LEARNERS)}")
+    return LEARNERS[names[0]]
+
+
+def _parse(field: Field[Any], given: Given) -> list[Any]:
+    try:
+        return sorted(distinct([parse_value(field, value) for value in given.values]))
+    except ValueError as error:
+        raise KeyProblem(given.keys, str(error)) from None
+
+
+class Usage:
+    """Notes which typed settings do something, so that one that never does is refused."""
+
+    def __init__(self) -> None:
+        self._used: set[Keys] = set()
+        self._idle: dict[Keys, str] = {}
+
+    def candidates(self, given: dict[str, Given]) -> list[Settings]:
+        kind = _learner(given)
+        own = {field.name: field for field in fields(kind)}
+        for key in given.keys() - own.keys() - {"learner"}:
+            self._idle[given[key].keys] = f"{kind.learner} has no such setting"
+        axes = {key: _parse(own[key], given[key]) for key in own if key in given}
+        if (count := math.prod(map(len, axes.values()))) > MOST_CANDIDATES:
+            cause = f"{count:,} combinations to tune; the limit is {MOST_CANDIDATES:,}"
+            raise KeyProblem(("algorithm",), cause)
+        found: dict[Settings, None] = {}
+        for values in itertools.product(*axes.values()):
+            settings = kind(**dict(zip(axes, values, strict=True)))
+            if conflict := settings.conflict():
+                raise KeyProblem(given[list(given)[-1]].keys, conflict)
+            idle = settings.without_effect()
+            self._used.update(given[key].keys for key in axes.keys() - idle.keys())
+            for key in axes.keys() & idle.keys():
+                self._idle[given[key].keys] = f"it has no effect, since it needs {idle[key]}"
+            found[replace(settings, **{key: own[key].default for key in idle})] = None  # type: ignore[arg-type]
+        return list(found)
+
+    def check(self) -> None:
+        for keys in self._idle.keys() - self._used:
+            raise KeyProblem(keys, self._idle[keys])
+
+
+def check_fair(variants: dict[str, list[Settings]]) -> None:
+    if len({tuple(candidates) for candidates in variants.values()}) < len(variants):
+        twins = [name for name, one in variants.items() if list(variants.values()).count(one) > 1]
+        raise KeyProblem(("variants",), f"'{twins[0]}' and '{twins[1]}' have the same settings")
+    settings = [one for candidates in variants.values() for one in candidates]
+    if len({one.score for one in settings}) > 1:
+        scores = " and ".join(sorted({one.score for one in settings}))
+        raise KeyProblem(
+            ("algorithm", "score"), f"{scores} cannot be ranked together; set one score"
+        )
+    tuned = [name for name, candidates in variants.items() if len(candidates) > 1]
+    if len({one.learner for one in settings}) > 1 and 0 < len(tuned) < len(variants):
+        untuned = next(name for name in variants if name not in tuned)
+        cause = f"'{tuned[0]}' is tuned and '{untuned}' is not; tune all the learners or none"
+        raise KeyProblem(("variants",), cause)

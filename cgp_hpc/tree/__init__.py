@@ -1,0 +1,1 @@
+"""The tree GP engine: arrays in, programs and fronts out."""

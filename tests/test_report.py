@@ -1,0 +1,154 @@
+import base64
+import html
+import re
+import shutil
+import subprocess
+
+import baycomp
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import cli, tool, write_study
+from sklearn.datasets import load_wine
+
+import cgp_hpc
+from cgp_hpc.analysis import convergence, effects, summary
+from cgp_hpc.learners.settings import LEARNERS
+
+NAME = "<b>&_%=1"
+
+
+def verdicts(sd, truth, repeats, paired, trials=1500):
+    scores = np.random.default_rng(0).normal(0, sd, (trials, 2, repeats, 5))
+    chances = (effects.on_this_data(a, b + truth, paired).chances(0.01) for a, b in scores)
+    return pd.Series([effects.verdict(*one) for one in chances]).value_counts(normalize=True)
+
+
+@pytest.mark.parametrize("paired", [True, False])
+@pytest.mark.parametrize("repeats", [3, 10])
+@pytest.mark.parametrize("sd", [0.025, 0.05])
+def test_false_claims_are_rare(sd, repeats, paired):
+    found = verdicts(sd, 0, repeats, paired)
+    assert found.get("worse", 0) + found.get("better", 0) <= 0.05
+
+
+def test_real_effects_and_true_zeros_are_found():
+    assert verdicts(0.025, -0.03, 10, True)["worse"] > 0.9
+    assert verdicts(0.025, 0, 50, True)["equal"] > 0.9
+    assert verdicts(0.025, 0.5, 2, True)["undecided"] == 1
+
+
+def test_the_correlated_t_test_matches_baycomp():
+    first, second = np.random.default_rng(1).normal([[[0.8]], [[0.81]]], 0.03, (2, 10, 5))
+    expected = baycomp.CorrelatedTTest.probs(first.ravel(), second.ravel(), rope=0.01, runs=10)
+    found = effects.on_new_data(first, second, True, 1 / 5).chances(0.01)
+    assert found == pytest.approx(expected, abs=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("gains", "name"),
+    [
+        ([8, 1, 1], "fast to slow"),
+        ([1, 2, 7], "slow to fast"),
+        ([3, 3, 4], "steady"),
+        ([1, 8, 1], "slow, fast, slow"),
+        ([5, 0, 5], "fast, slow, fast"),
+        ([0, 0, 0], "flat"),
+    ],
+)
+def test_shapes(gains, name):
+    assert convergence.shape(np.array(gains) / 100) == name
+
+
+def test_unsolved_runs_are_censored():
+    runs = pd.DataFrame({"dataset": [*"aaabbb"], "iterations": [10, 20, 90, 10, 90, 90]})
+    runs = runs.assign(variant="", redundancy="none", percent=0, solved=runs["iterations"] < 90)
+    table = summary.solving(runs)[["solved", "median", "restricted_mean"]].to_numpy()
+    assert np.allclose(table, [[2 / 3, 20, 40], [1 / 3, np.nan, 190 / 3]], equal_nan=True)
+
+
+@pytest.fixture(scope="module")
+def reported(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("reported")
+    load_wine(as_frame=True).frame.to_csv(folder / "wine.csv", index=False)
+    study = {
+        "datasets": [{"name": NAME, "path": "wine.csv", "target": "target"}],
+        "redundancy": {"kinds": "noise", "percent": 100},
+        "algorithm": {"nodes": [10, 50]},
+        "variants": {"_long $x$": {"iterations": 2000}, "=cmd|' /C calc'!A0": {"iterations": 2}},
+        "tuning": {"repeats": 1},
+        "final": {"repeats": 4},
+    }
+    cli(write_study(folder, study), "--out", folder, report=True)
+    return folder
+
+
+def test_the_analysis_follows_the_runs(reported):
+    runs = cgp_hpc.load_runs(reported).query("stage == 'final'")
+    means = runs.groupby(["variant", "percent"])[["test_score", "train_score", "added_used"]].mean()
+    with cgp_hpc.load_analysis(reported) as analysis:
+        found = analysis.effects.query("kind == 'variants' and measure == 'test_score'")
+        assert found["verdict"].tolist() == ["worse", "worse"]
+        short, long = (means.loc[name, "test_score"] for name in means.index.levels[0])
+        assert found["difference"].tolist() == pytest.approx((short - long).tolist())
+        ends = analysis.curves.groupby(["variant", "percent"])["mean"].last()
+        assert ends.tolist() == pytest.approx(means["train_score"].tolist())
+        connected = analysis.attributes.set_index(["variant", "percent"])[
+            "added_connected"
+        ].sort_index()
+        assert connected.tolist() == pytest.approx(means["added_used"].tolist(), nan_ok=True)
+        spread = analysis.sensitivity.filter(regex="^weight($|_prior)").std()
+        assert spread["weight_prior_0.25"] > spread["weight"] > spread["weight_prior_4"]
+
+
+def test_names_stay_text_in_a_browser(reported, tmp_path):
+    page = shutil.copy(reported / "report/index.html", tmp_path)
+    flags = ["--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking"]
+    flags += ["--disable-component-update", "--no-first-run", f"--user-data-dir={tmp_path}/profile"]
+    command = [tool("chromium"), *flags, "--dump-dom", f"file://{page}"]
+    dom = subprocess.run(command, capture_output=True, text=True, check=True, timeout=90).stdout
+    assert f"<td>{html.escape(NAME)}</td>" in dom
+    assert "<b>" not in dom
+    assert "Yes, the score changes" in dom
+    assert set(re.findall(r'src="(\w+):', dom)) == {"data"}
+    figures = [base64.b64decode(data).decode() for data in re.findall(r"base64,([^\"]+)", dom)]
+    assert len(figures) >= 6
+    assert all(html.escape(NAME) in figure for figure in figures)
+    assert any("> _long $x$<" in figure for figure in figures)
+
+
+def test_names_stay_text_in_latex_pdf_and_csv(reported, tmp_path):
+    tables = shutil.copytree(reported / "report/tables", tmp_path / "tables")
+    subprocess.run(
+        [tool("pdflatex"), "-halt-on-error", "all.tex"], cwd=tables, check=True, capture_output=True
+    )
+    for pdf in (tables / "all.pdf", reported / "report/figures/convergence.pdf"):
+        assert NAME in subprocess.check_output([tool("pdftotext"), pdf, "-"], text=True)
+    for path in [*tables.glob("*.csv"), *(reported / "tables").glob("*.csv")]:
+        text = pd.read_csv(path).select_dtypes(exclude=["number", "bool"]).stack().dropna()
+        assert NAME in text.tolist()
+        assert not text.str.match("[=+@-]").any()
+
+
+@pytest.mark.parametrize("fault", ["run", "commit"])
+def test_a_study_in_progress_is_marked(tmp_path, fault):
+    cli(write_study(tmp_path), "--out", tmp_path, fault=fault, status=1)
+    cli("report", tmp_path)
+    assert "Partial study" in (tmp_path / "report/index.html").read_text()
+
+
+def test_every_learner_meets_the_same_folds_and_columns(tmp_path):
+    study = {
+        "datasets": "cancer",
+        "redundancy": {"kinds": "mixture", "percent": 20},
+        "algorithm": {"score": "accuracy", "iterations": 2000, "generations": 15, "trees": 20},
+        "compare": {"learner": list(LEARNERS)},
+        "folds": 2,
+        "final": {"repeats": 1},
+    }
+    cli(write_study(tmp_path, study), "--out", tmp_path, report=True)
+    with cgp_hpc.load_analysis(tmp_path) as analysis:
+        assert analysis.runs["split_seed"].nunique() == 1
+        assert analysis.runs["added_seed"].nunique() == 2
+        assert (analysis.tables["test_mean"] > 0.85).all()
+        assert len(analysis.ranking.query("kind == 'variants'")) == 2 * len(LEARNERS)
