@@ -46,7 +46,7 @@ def open_mpi(ranks):
 
 def write_study(folder, study=SMALL, **changes):
     path = folder / "study.yaml"
-    path.write_text(yaml.safe_dump(study | changes))
+    path.write_text(yaml.safe_dump(study | changes, sort_keys=False))
     return path
 
 

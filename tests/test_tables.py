@@ -122,6 +122,7 @@ MANY = "a,label\n" + "".join(f"{n},{n % 2}\n" for n in range(300))
         ("a;label\n1,234;x\n2,500;y\n", "line 2, column 'a': '1,234' could be a decimal"),
         ("a,a,label\n1,2,x\n3,4,y\n", "2 columns are named 'a'"),
         (CLEAN.replace("label", "lable"), "target: no column 'label'; did you mean 'lable'"),
+        (MANY.replace("290,0", '290,"0'), "after line 291: a quote is opened and not closed"),
         ("", "empty"),
         ("a,label\n", "no rows"),
     ],

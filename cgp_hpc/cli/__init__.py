@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so that each starts quickly."""
 
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -39,4 +40,6 @@ def report_error(error: CgpError) -> int:
 
 
 def main() -> NoReturn:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a locale may lack the letters of a user's names
+        sys.stdout.reconfigure(errors="backslashreplace")
     sys.exit(_dispatch(sys.argv[1:]))

@@ -88,7 +88,7 @@ def tuning(analysis: Analysis) -> Iterator[Figure]:
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
 
     table = analysis.layout.merge(analysis.candidates)
-    by_nodes = table["setting"].str.fullmatch(r"nodes=\d+").all()
+    by_nodes = table["setting"].astype(str).str.fullmatch(r"nodes=\d+").all()
     table["number"] = table.groupby(["kind", "group", "place"]).cumcount() + 1
     return sheets(
         table, draw, "nodes" if by_nodes else "candidate, in ascending order", "tuning test score"

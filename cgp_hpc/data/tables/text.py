@@ -85,13 +85,13 @@ def read_text(path: Path, options: TableFormat, find_header: HeaderFinder) -> Ce
 
     start = re.match(rf"(?:[^\r\n]*(?:\r\n?|\n|$)){{{lines_before}}}", text)
     assert start
-    names = [str(index) for index in range(width)]
+    body, names = text[start.end() :], [str(index) for index in range(width)]
     try:
         table = pyarrow.csv.read_csv(
-            pa.BufferReader((text[start.end() :] + "\n").encode()),
+            pa.BufferReader((body + "\n").encode()),
             pyarrow.csv.ReadOptions(column_names=names, block_size=2**24),
             pyarrow.csv.ParseOptions(
-                delimiter, newlines_in_values=True, invalid_row_handler=on_ragged
+                delimiter=delimiter, newlines_in_values=True, invalid_row_handler=on_ragged
             ),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
         )
@@ -109,4 +109,10 @@ def read_text(path: Path, options: TableFormat, find_header: HeaderFinder) -> Ce
         lines = (line for line, cells in body_records() if len(cells) == width)
         return f"line {next(islice(lines, row, None), '?')}"
 
+    # A quote that is never closed would swallow the rows after it.
+    whole_row = rf"[\r\n]([^\r\n]*{re.escape(delimiter)}){{{min(max(width - 1, 1), 500)}}}"
+    for column in table.columns if '"' in body else ():
+        if (row := pc.index(pc.match_substring_regex(column, whole_row), True).as_py()) >= 0:
+            place = f"the row after {line_of(row - 1)}" if row else "the first row"
+            raise InputError(f"{path}, {place}: a quote is opened and not closed")
     return assemble(path, header, skipped, table.columns, line_of)._replace(delimiter=delimiter)

@@ -1,0 +1,120 @@
+"""Drive the real scheduler and store with measured runs, on workers that exist only in a clock."""
+
+import heapq
+import itertools
+import random
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from pathlib import Path
+from typing import Any
+
+from cgp_hpc.data import builtin
+from cgp_hpc.learners import cgp
+from cgp_hpc.parallel.scheduler import Scheduler
+from cgp_hpc.parallel.worker import Job, Outcome, Share, run_chunk
+from cgp_hpc.store.record import Record
+from cgp_hpc.store.writer import Writer
+from cgp_hpc.study.cost import run_seconds
+from cgp_hpc.study.execute import execute
+from cgp_hpc.study.grid import Grid
+from cgp_hpc.study.identity import FINAL, Run
+from cgp_hpc.study.loader import load_study
+from cgp_hpc.study.tables import DETAILS, Batch, merge
+
+MESSAGE_SECONDS = 0.0005  # rank 0's time in MPI for each task
+Samples = dict[str, list[tuple[Batch, float]]]  # by data set: real runs, and their expected seconds
+
+
+def relabelled(sample: Batch, run: Run, row: int) -> Batch:
+    runs = sample["runs"].copy()
+    runs[["run_id", "config", "stage", "repeat", "fold"]] = (
+        run.id,
+        row,
+        run.stage,
+        run.repeat,
+        run.fold,
+    )
+    return sample | {"runs": runs}
+
+
+def sample_runs(folder: str | None, each: int) -> Samples:
+    samples: Samples = {}
+    if folder:
+        with Record(folder) as record:
+            details = {name: record.details(name, range(len(record.runs))) for name in DETAILS}
+            for index, row in enumerate(record.runs):
+                design, config = record.run(row)[:2]
+                batch = {name: parts[index] for name, parts in details.items()}
+                expected = run_seconds(design, config, record.dataset(config.condition.dataset))
+                sample = batch | {"runs": record.runs[index : index + 1]}, expected
+                samples.setdefault(config.condition.dataset, []).append(sample)
+        return samples
+    cgp.load()
+    study = load_study("quick", ["redundancy={kinds: noise, percent: 60}"]).study
+    for config, repeat in itertools.product(Grid(study).configs(), range(each)):
+        dataset = builtin.load(config.condition.dataset)
+        batch = execute(Run(study.design, config, FINAL, repeat, 0), 0, dataset, bool)
+        sample = batch, run_seconds(study.design, config, dataset)
+        samples.setdefault(config.condition.dataset, []).append(sample)
+    return samples
+
+
+class SimulatedPool:
+    """The clock also runs while rank 0 works for real, so its costs are in the result."""
+
+    def __init__(self, workers: int, job: Job, samples: Samples) -> None:
+        self.size, self.busy, self.clock, self.worked = workers, 0, 0.0, 0.0
+        self._job, self._samples, self._rng = job, samples, random.Random(1)
+        self._free_at = [0.0] * workers
+        self._finishing: list[tuple[float, int, Future[Outcome]]] = []
+        self._left_at, self._order = time.perf_counter(), itertools.count()
+
+    def has_room(self, depth: int) -> bool:
+        return self.busy < depth * self.size
+
+    def _play(self, chunk: list[Share]) -> tuple[Outcome, float]:
+        batches, seconds, design = [], 0.0, self._job.design
+        for share in chunk:
+            for instance in share.instances.tolist():
+                sample, expected = self._rng.choice(self._samples[share.config.condition.dataset])
+                seconds += sample["runs"]["cpu_seconds"][0] * share.seconds / expected
+                run = Run(design, share.config, share.stage, *divmod(instance, design.folds))
+                batches.append(relabelled(sample, run, share.row))
+        self.worked += seconds
+        return Outcome(merge(batches), []), seconds
+
+    def submit(self, function: Callable[[Any], Outcome], argument: Any) -> None:
+        self.clock += (entered := time.perf_counter()) - self._left_at + MESSAGE_SECONDS
+        if function is run_chunk:
+            outcome, seconds = self._play(argument)
+        else:
+            outcome, seconds = function(argument), time.perf_counter() - entered
+        done: Future[Outcome] = Future()
+        done.set_result(outcome)
+        end = max(self.clock, self._free_at[0]) + seconds
+        heapq.heapreplace(self._free_at, end)
+        heapq.heappush(self._finishing, (end, next(self._order), done))
+        self.busy += 1
+        self._left_at = time.perf_counter()
+
+    def collect(self, timeout: float) -> list[Future[Outcome]]:
+        self.clock = max(self.clock + time.perf_counter() - self._left_at, self._finishing[0][0])
+        finished = []
+        while self._finishing and self._finishing[0][0] <= self.clock:
+            finished.append(heapq.heappop(self._finishing)[2])
+        self.busy -= len(finished)
+        self._left_at = time.perf_counter()
+        return finished
+
+
+def simulate(name: str, ranks: int, samples: Samples, folder: Path) -> tuple[float, float]:
+    """The share of all ranks' time spent on runs, and the seconds until the last is committed."""
+    study = load_study(name).study
+    job = Job(study.design, {entry.name: builtin.load(entry.name) for entry in study.datasets})
+    with Writer(folder) as writer:
+        scheduler = Scheduler(job, writer.begin(study, job.datasets), writer)
+        writer.publish = lambda: None  # type: ignore[method-assign]  # the build is timed apart
+        pool: Any = SimulatedPool(ranks - 1, job, samples)
+        scheduler.run(pool)
+    return pool.worked / (ranks * pool.clock), pool.clock
