@@ -29,8 +29,14 @@ def _select_and_rank(writer: Writer, ledger: Ledger, backend: str) -> None:
     writer.checkpoint(ranking)
 
 
-def run_study(study: Study, datasets: dict[str, Dataset], folder: Path, pool: PoolFactory) -> None:
-    """Run whatever the folder lacks, and leave the whole record in its results.h5."""
+def run_study(
+    study: Study,
+    datasets: dict[str, Dataset],
+    folder: Path,
+    pool: PoolFactory,
+    present: Callable[[], None],
+) -> None:
+    """Run whatever the folder lacks, leave the whole record in its results.h5, and present it."""
     job = Job(study.design, datasets)
     with Writer(folder, signals.stop_requested) as writer:
         ledger = writer.begin(study, datasets)
@@ -40,13 +46,16 @@ def run_study(study: Study, datasets: dict[str, Dataset], folder: Path, pool: Po
                 with pool(job) as workers:
                     scheduler.run(workers)
             _select_and_rank(writer, ledger, study.ranking.backend)
+            if scheduler.failed:
+                raise CgpError(
+                    f"{scheduler.failed:,} runs failed, so their conditions are not selected or "
+                    f"ranked. `status {folder}` shows why, and the same command retries them."
+                )
+            with signals.interruptible():
+                present()
         except Stopped:
+            # slurm/sweep.sh reads this line to decide whether to requeue.
             raise Stopped(f"Stopped after committing {scheduler.committed:,} runs.") from None
-    if scheduler.failed:
-        raise CgpError(
-            f"{scheduler.failed:,} runs failed, so their conditions are not selected or ranked. "
-            f"`status {folder}` shows why, and the same command retries them."
-        )
 
 
 def analyse(folder: Path, backend: str | None = None) -> None:

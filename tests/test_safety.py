@@ -227,34 +227,34 @@ def test_a_mismatched_launcher_is_refused(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_the_kernel_cache(tmp_path, reference):
+ADDITION = """
+import numpy as np
+from cgp_hpc.learners.programs import compute, evaluate, load_evaluator
+from cgp_hpc.primitives.program import NODE, Program
+
+load_evaluator()
+program = Program(2, np.array([(0, (0, 1, -1, -1), 0)], NODE), np.array([2]))
+print(evaluate(program, np.float32([[5], [3]])).item(), len(compute.stats.cache_misses))
+"""
+
+
+def test_the_kernel_cache(tmp_path):
     """A copy of the package, with no usable home, compiles once and is never stale or broken."""
     shutil.copytree(ROOT / "cgp_hpc", tmp_path / "cgp_hpc")
-    study = write_study(tmp_path)
-    env = {
-        "HOME": "/proc/none",
-        "XDG_CACHE_HOME": "",
-        "NUMBA_CACHE_DIR": "",
-        "TMPDIR": str(tmp_path),
-    }
-    env |= {"NUMBA_DEBUG_CACHE": "1"}
+    env = {"HOME": "/proc/none", "TMPDIR": str(tmp_path)}
 
-    def compilations(out, ranks=1):
-        result = cli(study, "--out", out, launcher=mpich(ranks), env=env, cwd=tmp_path)
-        return sum(
-            "data saved" in line and "generation.evolve" in line
-            for line in result.stdout.splitlines()
-        )
+    def sums_and_compilations(processes=1):
+        options = {"env": env, "cwd": tmp_path, "stdout": subprocess.PIPE, "text": True}
+        line = [sys.executable, "-B", "-c", ADDITION]
+        started = [subprocess.Popen(line, **options) for _ in range(processes)]
+        return sorted(finish(process).stdout.strip() for process in started)
 
-    assert compilations("cold", ranks=3) == 1
-    assert compilations("warm") == 0
-    entry = next(tmp_path.rglob("*evolve*.nbc"))
+    assert sums_and_compilations(3) == ["8.0 0", "8.0 0", "8.0 1"]
+    assert not list((tmp_path / "cgp_hpc").rglob("*.nb?"))
+    entry = next(tmp_path.rglob("*compute*.nbc"))
     entry.write_bytes(entry.read_bytes()[:-5000] + bytes(5000))
-    assert compilations("corrupt") == 1
-    assert_same_results(tmp_path / "corrupt", reference)
-
+    assert sums_and_compilations() == ["8.0 1"]
+    assert sums_and_compilations() == ["8.0 0"]
     callee = tmp_path / "cgp_hpc/primitives/functions.py"
     callee.write_text(callee.read_text().replace("d: a + b", "d: a - b"))
-    assert compilations("edited") == 1
-    edited, expected = (cgp_hpc.load_runs(out) for out in (tmp_path / "edited", reference))
-    assert edited["train_score"].tolist() != expected["train_score"].tolist()
+    assert sums_and_compilations() == ["2.0 1"]

@@ -112,7 +112,7 @@ class Analysis:
 
     @cached_property
     def solving(self) -> pd.DataFrame:
-        return summary.solving(self.runs[self.runs["iterations"].gt(0) | self.runs["solved"]])
+        return summary.solving(self.runs[self.runs["nodes"] > 0])
 
     @cached_property
     def attributes(self) -> pd.DataFrame:

@@ -74,22 +74,19 @@ def sources(genome: Genome, position: int) -> tuple[int, int]:
 @inline
 def redraw(genome: Genome, position: int, gene: int, stream: np.ndarray) -> None:
     """Give a gene another legal value, if it has one."""
+    # Which gene is hit cannot be predicted, so both cases share one path with no branch.
     old: int = genome.genes[position, gene]
-    if gene == FUNCTION:
-        if len(genome.functions) > 1:
-            other = below(stream, len(genome.functions) - 1)
-            genome.genes[position, gene] = genome.functions[
-                other + (genome.functions[other] >= old)
-            ]
-        return
-    choices, out_of_reach = genome.first_output, 0
-    if position < genome.first_output:
-        out_of_reach = max(position - genome.n_inputs - genome.levels_back, 0)
-        choices = position - out_of_reach
+    is_function, is_node = gene == FUNCTION, position < genome.first_output
+    out_of_reach = max(position - genome.n_inputs - genome.levels_back, 0) * is_node
+    n_sources = min(position, genome.first_output) - out_of_reach
+    choices = n_sources + is_function * (len(genome.functions) - n_sources)
     if choices > 1:
         other = below(stream, choices - 1)
+        place = other * is_function
+        place += (genome.functions[place] >= old) & is_function
         other += other >= old - out_of_reach * (old >= genome.n_inputs)
-        genome.genes[position, gene] = other + out_of_reach * (other >= genome.n_inputs)
+        source = other + out_of_reach * (other >= genome.n_inputs)
+        genome.genes[position, gene] = source + is_function * (genome.functions[place] - source)
 
 
 @inline

@@ -102,7 +102,11 @@ def probabilistic(genome: Genome, cache: ColumnCache, child: Offspring, mutation
         change_gene(genome, cache, child, int(index), mutation.stream)
 
 
-OPERATORS = {"single": single, "point": point, "probabilistic": probabilistic}
+OPERATORS = {
+    "single": single,
+    "point": point,
+    "probabilistic": probabilistic,
+}
 _apply_operator = switch(dict(enumerate(OPERATORS.values())))
 
 

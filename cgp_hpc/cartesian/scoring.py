@@ -11,7 +11,7 @@ from .offspring import Offspring
 from .rows import Rows
 from .verdicts import ALL_LANES, Verdicts, has_changed, higher, settle
 
-FIRST_TILE, LARGEST_TILE = 4, 16  # in blocks; the largest keeps a cone within the L1 cache
+FIRST_TILE, LARGEST_TILE = 3, 16  # in blocks; the largest keeps a cone within the L1 cache
 WORK = np.dtype([("node_blocks", np.int64), ("blocks", np.int64)])
 
 

@@ -17,6 +17,8 @@ def _dispatch(words: Sequence[str]) -> int:
         arguments = parse(words)
         if arguments.command != "run" and launcher.announced_rank():
             return 0
+        if arguments.command in ("run", "replay"):
+            launcher.use_one_thread()
         module = import_module(f".{arguments.module}", __name__)
         return int(getattr(module, arguments.command)(arguments) or 0)
     except CgpError as error:

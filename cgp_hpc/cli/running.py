@@ -37,16 +37,17 @@ def _lead(arguments: Namespace, world: World | None) -> None:
         duration = f"{hours:.1f} hours" if hours >= 1 else f"{60 * hours:.0f} minutes"
         print(f"That is about {duration} on {cores} cores. The study `smoke` takes seconds.")
     print(f"Results go to {plan.folder}", flush=True)
-    run_study(plan.study, plan.datasets, plan.folder, pool)
-    with signals.interruptible():
+
+    def present() -> None:
         from .results import show_results
 
         show_results(plan.folder, not arguments.no_report)
 
+    run_study(plan.study, plan.datasets, plan.folder, pool, present)
+
 
 def run(arguments: Namespace) -> int:
     signals.listen()
-    launcher.use_one_thread()
     world = World() if launcher.is_mpi_job() else None
     status = 0
     try:

@@ -68,7 +68,7 @@ class Settings:
         return None
 
     def beyond_defaults(self) -> dict[str, Any]:
-        """`nodes` is always listed, since its default is only a convenience and may change."""
+        """What names these settings in a run's identity. `nodes` is always listed."""
         values = {} if self.learner == CgpSettings.learner else {"learner": self.learner}
         return values | {
             one.name: getattr(self, one.name)

@@ -4,10 +4,11 @@ import multiprocessing
 import os
 import threading
 from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from multiprocessing.connection import Connection, wait
 
+from ..errors import CgpError, Stopped
 from . import signals, worker
 from .pool import Crew, Pool
 
@@ -59,4 +60,9 @@ def local_pool(job: worker.Job, workers: int) -> Iterator[Pool]:
             open_until_halt.close()
 
         stack.callback(halt)
-        yield Pool(crews, halt)
+        try:
+            yield Pool(crews, halt)
+        except BrokenExecutor:
+            if signals.stop_requested():  # it reached a process that was still starting
+                raise Stopped from None
+            raise CgpError("a worker was killed; the same command resumes the study") from None

@@ -7,13 +7,13 @@ tuning is complete, and its final runs then go ahead of all cheaper work.
 import sys
 from collections import Counter
 from collections.abc import Callable
-from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
 
 from ..analysis.posterior import Contest
 from ..analysis.stages import open_contest
-from ..errors import CgpError, Stopped
+from ..errors import Stopped
 from ..store.ledger import Ledger
 from ..store.writer import Writer
 from ..study.cost import run_seconds
@@ -149,8 +149,6 @@ class Scheduler:
                     ending = ending or Stopped()
                 if is_tuning and not (self._tuning_left or published or ending):
                     published = background.submit(self._writer.publish)
-        if isinstance(ending, BrokenExecutor):
-            raise CgpError("a worker process was killed; the same command resumes the study")
         if ending:
             raise ending
         if published:

@@ -70,8 +70,8 @@ def _attributes(table: pd.DataFrame) -> Iterator[str]:
             f"Of kind {kind}, they are {lead}: {mean['added_connected']:.0%} are connected, against "
             f"{mean['original_connected']:.0%} of the original attributes, and "
             f"{mean['added_influential']:.0%} are worth {IGNORABLE} or more of the test score, against "
-            f"{mean['original_influential']:.0%}. Shuffling one costs {mean['added_influence']:.4f} on "
-            f"average, against {mean['original_influence']:.4f}."
+            f"{mean['original_influential']:.0%}. Shuffling one costs {mean['added_influence']:z.4f} on "
+            f"average, against {mean['original_influence']:z.4f}."
         )
 
 
@@ -99,6 +99,14 @@ def _seeding(poster: pd.DataFrame) -> Iterator[str]:
         )
 
 
+def _compression(analysis: Analysis) -> Iterator[str]:
+    for name, (original, *programs) in analysis.pictures.items():
+        steps = (
+            f"{one.program_bytes:,} for a mean error of {one.mean_error:.1f}" for one in programs
+        )
+        yield f"{name}: as PNG it takes {original.png_bytes:,} bytes. Programs take {'; '.join(steps)}."
+
+
 def answers(analysis: Analysis) -> dict[str, list[str]]:
     """Each question that this study can answer, with its sentences."""
     found, effects, margin = {}, analysis.effects, analysis.study.report.margin
@@ -116,7 +124,9 @@ def answers(analysis: Analysis) -> dict[str, list[str]]:
         found["Are the added attributes left unused?"] = list(_attributes(rows))
     if len(analysis.shapes) > 1:
         found["Does the way of converging change?"] = list(_convergence(analysis))
-    if len(effects) == 0:
+    if analysis.pictures:
+        found["How well does a program compress the picture?"] = list(_compression(analysis))
+    elif len(effects) == 0:
         found["What do the runs score?"] = [
             f"{row.dataset}: {row.test_mean:.3f} on the test rows, over {row.runs} runs."
             for row in analysis.tables.itertuples()
