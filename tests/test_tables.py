@@ -123,6 +123,7 @@ MANY = "a,label\n" + "".join(f"{n},{n % 2}\n" for n in range(300))
         ("a,a,label\n1,2,x\n3,4,y\n", "2 columns are named 'a'"),
         (CLEAN.replace("label", "lable"), "target: no column 'label'; did you mean 'lable'"),
         (MANY.replace("290,0", '290,"0'), "after line 291: a quote is opened and not closed"),
+        ("a,label\n1,2,x\n3,4,y\n", "line 2: 3 cells, but the header has 2"),
         ("", "empty"),
         ("a,label\n", "no rows"),
     ],
@@ -131,6 +132,18 @@ MANY = "a,label\n" + "".join(f"{n},{n % 2}\n" for n in range(300))
 def test_errors_name_the_place(tmp_path, content, message):
     with pytest.raises(InputError, match=f"table.csv.*{message}"):
         read(tmp_path, content)
+
+
+def test_long_columns_of_measurements(tmp_path):
+    table = "a,b,label\n" + "".join(f"{n}.50,{n}.25,{n % 2}.50\n" for n in range(300))
+    for missing in ("?", "", "N/A", " NA "):
+        dataset = read(tmp_path, table.replace("\n250.50", f"\n,,\n{missing}"))
+        assert np.array_equal(dataset.values[0, 249:252], [249.5, np.nan, 251.5], equal_nan=True)
+        assert dataset.classes == ("0.50", "1.50")
+    assert read(tmp_path, table, categories="a").columns[0].categories[0] == "0.50"
+    for cell, cause in (("x", "is not a number"), ("inf", "is infinite")):
+        with pytest.raises(InputError, match=f"line 252, column 'a': '{cell}' {cause}"):
+            read(tmp_path, table.replace("250.50", cell))
 
 
 def test_a_doubtful_header_is_not_guessed(tmp_path):

@@ -49,7 +49,7 @@ def predict(arguments: Namespace) -> None:
     from ..models.new_rows import read_rows
 
     model = Model.load(arguments.model)
-    options = TableFormat(**{key: getattr(arguments, key) for key in TableFormat._fields})
+    options = TableFormat(*(getattr(arguments, key) for key in TableFormat._fields[:-1]))
     with warnings.catch_warnings(record=True) as caught:
         values, n_rows = read_rows(model, arguments.table, options)
     for warning in caught:

@@ -69,7 +69,8 @@ def _describe(name: str, dataset: Dataset) -> Iterator[str]:
     if width:
         yield f"{name}: a grey picture of {width} x {rows // width} pixels"
         return
-    yield f"{name}: {rows:,} rows, {len(dataset.columns):,} attributes, {len(dataset.classes)} classes"
+    attributes, classes = len(dataset.columns), len(dataset.classes)
+    yield f"{name}: {rows:,} rows, {attributes:,} attributes, {classes} classes"
     for column, values in zip(dataset.columns[:MOST_SHOWN], dataset.values, strict=False):
         yield f"  {column.name!r}: {_describe_column(column, values)}"
     if len(dataset.columns) > MOST_SHOWN:

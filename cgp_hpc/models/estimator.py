@@ -121,7 +121,7 @@ class CGPClassifier(ClassifierMixin, BaseEstimator):
         )
         inputs = fit_inputs(dataset, np.arange(len(y)))
         values = input_values(dataset, inputs, BASELINE, 0, np.zeros(len(y), np.bool_))
-        # The engine takes the last of equal outputs and scikit-learn the first, so they are reversed.
+        # Reversed, since the engine takes the last of equal outputs and scikit-learn the first.
         targets = np.arange(n_classes)[:: 1 if n_classes == 2 else -1]
         problem = Problem(
             values, targets[labels], 1 if n_classes == 2 else n_classes, settings.score

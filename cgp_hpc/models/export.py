@@ -184,7 +184,8 @@ def _dot(model: Model) -> Iterator[str]:
     for position, one in enumerate(model.inputs):
         scaling = "" if one.synthetic else f"\n{_sum(_rounded(one), lambda part: 'x')}"
         style = "dashed" if one.synthetic else "solid"
-        yield f"  p{position} [shape=box, style={style}, label={quoted(labels[position] + scaling)}]"
+        label = quoted(labels[position] + scaling)
+        yield f"  p{position} [shape=box, style={style}, label={label}]"
     for position, node in enumerate(model.nodes, len(model.inputs)):
         yield f"  p{position} [label={quoted(labels[position])}]"
         for order, argument in enumerate(node.arguments, 1):

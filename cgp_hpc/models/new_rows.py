@@ -10,14 +10,14 @@ import numpy as np
 from ..data.tables.cells import Cells, TableFormat, fold, from_columns
 from ..data.tables.files import read_cells
 from ..data.tables.header import find_column, find_header
-from ..data.tables.numbers import NumberReader
+from ..data.tables.numbers import NumberReader, looks_numeric
 from ..data.tables.reader import read_categories, recode
 from ..errors import InputError
 from .model import Model, Values
 
 
 def _renumbered(model: Model, cells: Cells, origin: object) -> Cells:
-    """Without a header, only the training file's layout can be trusted, with or without its target."""
+    """With no header, only the training file's layout is safe. The target may be left out."""
     names = [f"column_{number + 1}" for number in range(model.unnamed_columns)]
     if len(cells.names) == len(names) - 1:
         names.remove(model.target)
@@ -44,7 +44,8 @@ def _category_indices(model: Model, name: str, cells: Cells, index: int) -> np.n
 
 def read_rows(model: Model, table: Any, options: TableFormat | None = None) -> tuple[Values, int]:
     """The values, and the number of rows."""
-    given = options or TableFormat()
+    numbered = [name for name, known in model.categories.items() if any(map(looks_numeric, known))]
+    given = (options or TableFormat())._replace(categories=numbered)
     if isinstance(table, str | os.PathLike):
         origin = Path(table)
         cells = read_cells(

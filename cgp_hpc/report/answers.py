@@ -52,7 +52,7 @@ def _comparison(effects: pd.DataFrame, margin: float) -> Iterator[str]:
     for measure in _WORDS:
         yield from _verdicts(effects, measure)
     if differing := int(scores["nodes_differ"].sum()):
-        yield f"In {differing} comparisons the node counts differ, so size is part of what is compared."
+        yield f"In {differing} comparisons the node counts differ, so size is compared too."
 
 
 def _attributes(table: pd.DataFrame) -> Iterator[str]:
@@ -67,10 +67,13 @@ def _attributes(table: pd.DataFrame) -> Iterator[str]:
             else "used about as much"
         )
         yield (
-            f"Of kind {kind}, they are {lead}: {mean['added_connected']:.0%} are connected, against "
+            f"Of kind {kind}, they are {lead}: {mean['added_connected']:.0%} are connected, "
+            "against "
             f"{mean['original_connected']:.0%} of the original attributes, and "
-            f"{mean['added_influential']:.0%} are worth {IGNORABLE} or more of the test score, against "
-            f"{mean['original_influential']:.0%}. Shuffling one costs {mean['added_influence']:z.4f} on "
+            f"{mean['added_influential']:.0%} are worth {IGNORABLE} or more of the test score, "
+            "against "
+            f"{mean['original_influential']:.0%}. Shuffling one costs "
+            f"{mean['added_influence']:z.4f} on "
             f"average, against {mean['original_influence']:z.4f}."
         )
 
@@ -93,9 +96,12 @@ def _convergence(analysis: Analysis) -> Iterator[str]:
 def _seeding(poster: pd.DataFrame) -> Iterator[str]:
     for row in poster.itertuples():
         yield (
-            f"{', '.join(filter(None, [row.dataset, row.variant]))}: the program chosen without the "
-            f"held-out rows gets {row.held_out_hits:.1f} of {row.perfect:.0f} hits on them, against "
-            f"{row.start_hits:.1f} at the start. Picking by those rows would report {row.highest_hits:.1f}."
+            f"{', '.join(filter(None, [row.dataset, row.variant]))}: the program chosen without "
+            "the "
+            f"held-out rows gets {row.held_out_hits:.1f} of {row.perfect:.0f} hits on them, "
+            "against "
+            f"{row.start_hits:.1f} at the start. Picking by those rows would report "
+            f"{row.highest_hits:.1f}."
         )
 
 
@@ -104,7 +110,7 @@ def _compression(analysis: Analysis) -> Iterator[str]:
         steps = (
             f"{one.program_bytes:,} for a mean error of {one.mean_error:.1f}" for one in programs
         )
-        yield f"{name}: as PNG it takes {original.png_bytes:,} bytes. Programs take {'; '.join(steps)}."
+        yield f"{name}: PNG takes {original.png_bytes:,} bytes. Programs take {'; '.join(steps)}."
 
 
 def answers(analysis: Analysis) -> dict[str, list[str]]:

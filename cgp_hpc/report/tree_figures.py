@@ -73,7 +73,8 @@ def pictures(analysis: Analysis) -> Iterator[Figure]:
         figure.suptitle(name)
         for index, picture in enumerate(found):
             title = (
-                f"{picture.nodes:,} nodes, {picture.program_bytes:,} bytes, mean error {picture.mean_error:.1f}"
+                f"{picture.nodes:,} nodes, {picture.program_bytes:,} bytes, mean error "
+                f"{picture.mean_error:.1f}"
                 if picture.nodes
                 else "the original"
             )

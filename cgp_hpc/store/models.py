@@ -62,6 +62,6 @@ def load_model(folder: Folder, run_id: str) -> Model:
 
 
 def load_test_rows(folder: Folder, run_id: str) -> pd.DataFrame:
-    """A run's test rows, with their labels and any synthetic inputs, indexed by row of the table."""
+    """A run's test rows, with labels and any synthetic inputs, indexed by row of the table."""
     with Record(folder) as record:
         return stored_test_rows(record, *record.find([run_id]))

@@ -22,9 +22,8 @@ def _read(
     for missing in (path for row in paths for path in row if not path.exists()):
         if entry.name in stored:
             return stored[entry.name], [f"{missing} is gone; using the copy in the results"]
-        raise InputError(
-            f"{file.path.name}: data set {entry.name}: {missing} does not exist. {entry.about}".strip()
-        )
+        cause = f"{missing} does not exist. {entry.about}".strip()
+        raise InputError(f"{file.path.name}: data set {entry.name}: {cause}")
     if entry.is_image:
         return images.read_image(paths[0][0]), []
     from ..data.tables.reader import read_table

@@ -11,7 +11,7 @@ def scalar_winners(scores: np.ndarray, count: int, rng: np.random.Generator) -> 
 
 
 def _covers(ranks: np.ndarray, these: np.ndarray, those: np.ndarray) -> np.ndarray:
-    """[tournament, one of those, one of these]: whether the latter dominates or equals the former."""
+    """[tournament, one of those, one of these]: whether the last dominates or equals."""
     score, size = ranks
     as_good = score[these][:, None] >= score[those][..., None]
     return as_good & (size[these][:, None] <= size[those][..., None])

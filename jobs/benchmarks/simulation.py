@@ -89,7 +89,7 @@ class SimulatedPool:
         if function is run_chunk:
             outcome, seconds = self._play(argument)
         else:
-            outcome, seconds = function(argument), time.perf_counter() - entered
+            outcome, seconds = Outcome(argument(), []), time.perf_counter() - entered
         done: Future[Outcome] = Future()
         done.set_result(outcome)
         end = max(self.clock, self._free_at[0]) + seconds

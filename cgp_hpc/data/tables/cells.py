@@ -25,6 +25,7 @@ class TableFormat(NamedTuple):
     decimal: str | None = None
     encoding: str | None = None
     sheet: str | None = None
+    categories: Sequence[str] = ()  # columns that may look like numbers, and must stay text
 
 
 class Cells(NamedTuple):
@@ -34,6 +35,14 @@ class Cells(NamedTuple):
     has_header: bool
     notes: list[str]
     delimiter: str = ""
+
+
+def is_text(column: Any) -> bool:
+    return bool(pa.types.is_large_string(column.type))
+
+
+def is_filled(column: Any) -> Any:
+    return pc.not_equal(column, "") if is_text(column) else column.is_valid()
 
 
 def start_of_data(path: Path, rows: list[Row], find_header: HeaderFinder) -> tuple[Row | None, int]:
@@ -50,8 +59,8 @@ def assemble(
     path: Path, header: Row | None, skipped: int, columns: list[Any], line_of: Callable[[int], str]
 ) -> Cells:
     """Rows and unnamed columns that hold nothing are layout, and no part of the table."""
-    columns = [pc.utf8_trim_whitespace(column) for column in columns]
-    filled = [pc.not_equal(column, "") for column in columns]
+    columns = [pc.utf8_trim_whitespace(one) if is_text(one) else one for one in columns]
+    filled = list(map(is_filled, columns))
     kept_rows = None
     if not any(pc.all(one).as_py() for one in filled):
         any_filled = filled[0]

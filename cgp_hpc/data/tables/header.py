@@ -63,7 +63,8 @@ def find_header(
     if numeric and not any(words) and not counts_up:
         return None
     raise ValueError(
-        f"cannot tell whether the row '{', '.join(top)[:60]}' is a header; give `header: true` or `false`"
+        f"cannot tell whether the row '{', '.join(top)[:60]}' is a header; give `header: true` or "
+        "`false`"
     )
 
 

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...errors import InputError
-from .cells import Cells
+from .cells import Cells, is_text
 
 BLANK = ["", "?"]  # missing in any column
 NOT_A_NUMBER = [*BLANK, "na", "n/a", "#n/a", "#na", "<na>", "nan", "null", "none", "."]
@@ -49,7 +49,7 @@ class NumberReader:
         self._decimal = decimal or self._infer_decimal(wanted)
 
     def _is_text(self, index: int) -> bool:
-        return bool(pa.types.is_large_string(self._cells.columns[index].type))
+        return is_text(self._cells.columns[index])
 
     def _infer_decimal(self, wanted: list[int]) -> str:
         cells = self._cells

@@ -69,7 +69,8 @@ def _attribute(
     if not is_category and len(categories) > min(MOST_CATEGORIES, max(FEW, len(codes) / 2)):
         raise InputError(
             f"{cells.place(0)}, column '{name}': {len(categories):,} different texts such as "
-            f"'{categories[0]}' look like an identifier; list the column under `drop` or `categories`"
+            f"'{categories[0]}' look like an identifier; list the column under `drop` or "
+            "`categories`"
         )
     return codes, Column(name, categories)
 
