@@ -15,6 +15,9 @@ if TYPE_CHECKING:
     from .worker import Job
 
 SMALL_JOB = 32  # up to this many ranks, rank 0 has time to compute as well
+# The executor's longest sleep between polls, in seconds. Rank 0's polls take time from its computing
+# thread. A worker must be prompt, since a large result moves only while its sender polls.
+LEADER_BACKOFF, WORKER_BACKOFF = 0.004, 0.0002
 HALT = 75  # a message tag; the executor's set-up uses tag 0 on the same communicator
 _REMEDY = (
     "Start the job with the mpirun of the MPI that mpi4py loads. To use the site's MPI or srun, "
@@ -44,6 +47,8 @@ class World:
         self._mpi, self._comm = MPI, MPI.COMM_WORLD
         self.rank, self.size = self._comm.rank, self._comm.size
         self._briefed = False
+        backoff = WORKER_BACKOFF if self.rank else LEADER_BACKOFF
+        os.environ.setdefault("MPI4PY_FUTURES_BACKOFF", str(backoff))
         if self.size == 1 < size:
             library = MPI.get_vendor()[0]
             raise InputError(
@@ -101,7 +106,12 @@ class World:
             crews = [crew] if self.size <= SMALL_JOB else []
             if self.size > 1:
                 stack.callback(self._mpi.Request.Waitall, notices)
-                crews.append(Crew(stack.enter_context(MPICommExecutor(self._comm)), self.size - 1))
+                crews.append(
+                    Crew(
+                        stack.enter_context(MPICommExecutor(self._comm)),
+                        self.size - 1,
+                    )
+                )
             stack.callback(halt)
             yield Pool(crews, halt)
 

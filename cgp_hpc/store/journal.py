@@ -1,13 +1,15 @@
 """The append-only journal. HDF5 does not survive a crash in mid-write; this does.
 
-A record is [length][crc32][payload]. A commit is a record with its number, then one for each of
-TABLES. It counts once fsync has returned. Readers stop at the first commit that is not whole.
+A commit is a header and then the bytes of each of TABLES. The header has the commit's number, each
+table's length and crc32, and a crc32 of its own. A commit counts once fsync has returned. Readers
+stop at the first one that is not whole.
 """
 
 import os
 import struct
 import zlib
 from collections.abc import Collection, Iterator
+from itertools import accumulate
 from pathlib import Path
 from typing import BinaryIO
 
@@ -15,12 +17,13 @@ import numpy as np
 
 from ..study.tables import TABLES, Batch
 
-_HEAD, _NUMBER = struct.Struct("<QI"), struct.Struct("<Q")
+_FIELDS = struct.Struct(f"<Q{len(TABLES)}Q{len(TABLES)}I")
+_HEADER_SIZE = _FIELDS.size + 4
+_NO_ROWS = {name: np.empty(0, dtype) for name, dtype in TABLES.items()}
 
 
-def _checksum(payload: bytes) -> int:
-    # Starting from the length keeps a run of zeros from passing as empty records.
-    return zlib.crc32(payload, zlib.crc32(_NUMBER.pack(len(payload))))
+def _sealed(fields: bytes) -> bytes:
+    return fields + zlib.crc32(fields).to_bytes(4, "little")
 
 
 def sync_folder(folder: Path) -> None:
@@ -32,11 +35,11 @@ def sync_folder(folder: Path) -> None:
 
 
 def append(path: Path, number: int, batch: Batch) -> None:
-    payloads = [_NUMBER.pack(number), *(batch[name].tobytes() for name in TABLES)]
+    payloads = [batch[name].tobytes() for name in TABLES]
+    header = _sealed(_FIELDS.pack(number, *map(len, payloads), *map(zlib.crc32, payloads)))
     with path.open("ab") as file:
         is_new = file.tell() == 0
-        for payload in payloads:
-            file.write(_HEAD.pack(len(payload), _checksum(payload)) + payload)
+        file.writelines([header, *payloads])
         file.flush()
         os.fsync(file.fileno())
     if is_new:
@@ -45,22 +48,19 @@ def append(path: Path, number: int, batch: Batch) -> None:
 
 def read(file: BinaryIO, end: int, names: Collection[str]) -> Iterator[tuple[int, Batch]]:
     """Each whole commit in the first `end` bytes. Tables that are not named are skipped unread."""
-    file.seek(0)
-    position = 0
-    while True:
-        payloads = {}
-        for name in ("number", *TABLES):
-            if len(head := file.read(_HEAD.size)) < _HEAD.size:
-                return
-            length, checksum = _HEAD.unpack(head)
-            position += _HEAD.size + length
-            if position > end:
-                return
-            if name in names or name in ("number", "runs"):
-                payloads[name] = file.read(length)
-                if _checksum(payloads[name]) != checksum:
+    checked = [(place, name) for place, name in enumerate(TABLES) if name in {*names, "runs"}]
+    position = file.seek(0)
+    while len(header := file.read(_HEADER_SIZE)) == _HEADER_SIZE and header == _sealed(header[:-4]):
+        number, *fields = _FIELDS.unpack_from(header)
+        starts = list(accumulate(fields[: len(TABLES)], initial=position + _HEADER_SIZE))
+        if (position := starts[-1]) > end:
+            return
+        batch = dict(_NO_ROWS)
+        for place, name in checked:
+            if fields[place]:
+                file.seek(starts[place])
+                if zlib.crc32(payload := file.read(fields[place])) != fields[len(TABLES) + place]:
                     return
-            elif length:
-                file.seek(position)
-        [number] = _NUMBER.unpack(payloads["number"])
-        yield number, {name: np.frombuffer(payloads[name], TABLES[name]) for name in names}
+                batch[name] = np.frombuffer(payload, TABLES[name])
+        yield number, batch
+        file.seek(position)

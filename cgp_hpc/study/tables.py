@@ -47,7 +47,7 @@ SELECTION = np.dtype([("contest", "S16"), ("config", "<i4"), ("selected", "?"), 
 VARIANTS = "variants"  # the `kind` of a ranking of variants; otherwise it is a kind of redundancy
 RANKING = np.dtype([("kind", "S32"), ("config", "<i4"), *POSTERIOR])
 
-# The tables that only grow. `runs` is last: a commit counts once that has been written.
+# The tables that only grow, in the journal's order.
 TABLES = DETAILS | {
     "tracebacks": np.dtype("u1"),
     "failures": FAILURE,
@@ -60,7 +60,9 @@ Batch = dict[str, np.ndarray]  # new rows, for any of TABLES
 
 def join(name: str, parts: Iterable[np.ndarray]) -> np.ndarray:
     # Joining bytes is far quicker than np.concatenate on many small structured arrays.
-    return np.frombuffer(b"".join(part.view(np.uint8).data for part in parts), TABLES[name])
+    return np.frombuffer(
+        b"".join(part.view(np.uint8).data for part in parts if len(part)), TABLES[name]
+    )
 
 
 def merge(batches: list[Batch]) -> Batch:

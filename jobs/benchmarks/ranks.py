@@ -26,7 +26,7 @@ COMPUTE_BOUND = [
     "--no-report",
     "--set=datasets=[waveform,page_blocks]",
     "--set=redundancy=",
-    "--set=final.repeats=6",
+    "--set=final.repeats=10",
 ]
 
 
@@ -64,7 +64,8 @@ def measure(options: Namespace) -> pd.DataFrame:
             out = Path(scratch, f"ranks{ranks}")
             found[f"-n {ranks}, s"] = seconds(command(*COMPUTE_BOUND, "--out", out, ranks=ranks))
         found["speed-up"] = found["-n 1, s"] / found["-n 2, s"]
-        found["runs' own CPU time, s"] = cgp_hpc.load_runs(out)["cpu_seconds"].sum()
+        cpu = [cgp_hpc.load_runs(f"{scratch}/ranks{n}")["cpu_seconds"].sum() for n in (1, 2)]
+        found["a core's speed when both are busy"] = cpu[0] / cpu[1]
         for runs in (8_000, 800_000):
             changes = [
                 "datasets=cancer",

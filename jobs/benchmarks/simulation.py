@@ -18,12 +18,17 @@ from cgp_hpc.store.writer import Writer
 from cgp_hpc.study.cost import run_seconds
 from cgp_hpc.study.execute import execute
 from cgp_hpc.study.grid import Grid
-from cgp_hpc.study.identity import FINAL, Run
+from cgp_hpc.study.identity import FINAL, Config, Run
 from cgp_hpc.study.loader import load_study
 from cgp_hpc.study.tables import DETAILS, Batch, merge
 
 MESSAGE_SECONDS = 0.0005  # rank 0's time in MPI for each task
-Samples = dict[str, list[tuple[Batch, float]]]  # by data set: real runs, and their expected seconds
+# Real runs and their expected seconds, by data set and whether they have added attributes.
+Samples = dict[tuple[str, bool], list[tuple[Batch, float]]]
+
+
+def _sort_of(config: Config) -> tuple[str, bool]:
+    return config.condition.dataset, config.condition.percent > 0
 
 
 def relabelled(sample: Batch, run: Run, row: int) -> Batch:
@@ -48,7 +53,7 @@ def sample_runs(folder: str | None, each: int) -> Samples:
                 batch = {name: parts[index] for name, parts in details.items()}
                 expected = run_seconds(design, config, record.dataset(config.condition.dataset))
                 sample = batch | {"runs": record.runs[index : index + 1]}, expected
-                samples.setdefault(config.condition.dataset, []).append(sample)
+                samples.setdefault(_sort_of(config), []).append(sample)
         return samples
     cgp.load()
     study = load_study("quick", ["redundancy={kinds: noise, percent: 60}"]).study
@@ -56,7 +61,7 @@ def sample_runs(folder: str | None, each: int) -> Samples:
         dataset = builtin.load(config.condition.dataset)
         batch = execute(Run(study.design, config, FINAL, repeat, 0), 0, dataset, bool)
         sample = batch, run_seconds(study.design, config, dataset)
-        samples.setdefault(config.condition.dataset, []).append(sample)
+        samples.setdefault(_sort_of(config), []).append(sample)
     return samples
 
 
@@ -77,7 +82,7 @@ class SimulatedPool:
         batches, seconds, design = [], 0.0, self._job.design
         for share in chunk:
             for instance in share.instances.tolist():
-                sample, expected = self._rng.choice(self._samples[share.config.condition.dataset])
+                sample, expected = self._rng.choice(self._samples[_sort_of(share.config)])
                 seconds += sample["runs"]["cpu_seconds"][0] * share.seconds / expected
                 run = Run(design, share.config, share.stage, *divmod(instance, design.folds))
                 batches.append(relabelled(sample, run, share.row))

@@ -41,12 +41,11 @@ def _start_up(scratch: Path) -> Figures:
 def _peak_mb(*words: object) -> float:
     line = [sys.executable, "-m", "cgp_hpc", *map(str, words)]
     quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
-    return (
-        os.wait4(os.posix_spawn(sys.executable, line, os.environ, file_actions=quiet), 0)[
-            2
-        ].ru_maxrss
-        / 1024
-    )
+    process = os.posix_spawn(sys.executable, line, os.environ, file_actions=quiet)
+    _, status, usage = os.wait4(process, 0)
+    if status:
+        raise RuntimeError(f"{line} failed")
+    return usage.ru_maxrss / 1024
 
 
 def _commands(name: str, folder: Path) -> Figures:
