@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from .worker import Job
 
 SMALL_JOB = 32  # up to this many ranks, rank 0 has time to compute as well
-# The executor's longest sleep between polls, in seconds. Rank 0's polls take time from its computing
-# thread. A worker must be prompt, since a large result moves only while its sender polls.
+# The executor's longest sleep between polls, in seconds. Rank 0's polls slow its computing thread.
+# A worker must be prompt, since a large result moves only while its sender polls.
 LEADER_BACKOFF, WORKER_BACKOFF = 0.004, 0.0002
 HALT = 75  # a message tag; the executor's set-up uses tag 0 on the same communicator
 _REMEDY = (

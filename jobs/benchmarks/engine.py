@@ -37,7 +37,7 @@ def plain_seconds(program: Program, problem: Problem) -> float:
         for _ in range(repeats):
             values = list(problem.inputs)
             for function, left, right in steps:
-                values.append(function(values[left], values[right]))  # type: ignore[operator]
+                values.append(function(values[left], values[right]))
             score(RULES["largest"](np.array([values[one] for one in program.outputs])), problem)
     return (time.process_time() - started) / repeats
 

@@ -64,8 +64,10 @@ def measure(options: Namespace) -> pd.DataFrame:
             out = Path(scratch, f"ranks{ranks}")
             found[f"-n {ranks}, s"] = seconds(command(*COMPUTE_BOUND, "--out", out, ranks=ranks))
         found["speed-up"] = found["-n 1, s"] / found["-n 2, s"]
-        cpu = [cgp_hpc.load_runs(f"{scratch}/ranks{n}")["cpu_seconds"].sum() for n in (1, 2)]
-        found["a core's speed when both are busy"] = cpu[0] / cpu[1]
+        alone, together = [
+            cgp_hpc.load_runs(f"{scratch}/ranks{n}")["cpu_seconds"].sum() for n in (1, 2)
+        ]
+        found["a core's speed when both are busy"] = alone / together
         for runs in (8_000, 800_000):
             changes = [
                 "datasets=cancer",

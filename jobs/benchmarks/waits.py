@@ -76,7 +76,7 @@ def measure(options: Namespace) -> pd.DataFrame:
         small = dict(_start_up(scratch))
         simulate("smoke", 3, samples, scratch / "smoke")
         small |= _commands("smoke", scratch / "smoke")
-        large = {}
+        large: dict[str, float] = {}
         for ranks in (1024, 128):
             use, wall = simulate("paper", ranks, samples, scratch / str(ranks))
             large |= {f"simulated use of {ranks} ranks": use, f"simulated time on {ranks}, s": wall}
