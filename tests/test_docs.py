@@ -5,6 +5,7 @@ import re
 import shutil
 from importlib.util import resolve_name
 
+import pandas as pd
 from helpers import ROOT, cli
 
 import cgp_hpc
@@ -26,9 +27,10 @@ def test_the_extension_examples(tmp_path):
     (tmp_path / "new.yaml").write_text(*blocks("extending.md", "yaml"))
     options = {"cwd": tmp_path, "env": {"NUMBA_CACHE_DIR": str(tmp_path)}}
     cli("new.yaml", "--workers", 1, **options)
-    runs = cgp_hpc.load_runs(tmp_path / "results/new")
-    assert set(runs["redundancy"]) == {"none", "rounded_copy"}
-    assert runs["test_score"].mean() > 0.88
+    table = pd.read_csv(tmp_path / "results/new/tables/rounded_copy.csv")
+    assert table["percent"].tolist() == [0, 100]
+    assert table["test_mean"].min() > 0.88
+    assert "unknown kind 'rounded_copy'" in cli("status", tmp_path / "results/new", status=2).stderr
     assert "sp.Max" in cli("export", "results/new", "best", "--format=sympy", **options).stdout
 
 

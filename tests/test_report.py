@@ -1,5 +1,6 @@
 import base64
 import html
+import os
 import re
 import shutil
 import subprocess
@@ -103,8 +104,9 @@ def test_the_analysis_follows_the_runs(reported):
 
 def test_names_stay_text_in_a_browser(reported, tmp_path):
     page = shutil.copy(reported / "report/index.html", tmp_path)
-    flags = ["--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking"]
+    flags = ["--headless", "--disable-gpu", "--disable-background-networking"]
     flags += ["--disable-component-update", "--no-first-run", f"--user-data-dir={tmp_path}/profile"]
+    flags += ["--no-sandbox"] * (os.geteuid() == 0)  # it will not start as root otherwise
     command = [tool("chromium"), *flags, "--dump-dom", f"file://{page}"]
     dom = subprocess.run(command, capture_output=True, text=True, check=True, timeout=90).stdout
     assert f"<td>{html.escape(NAME)}</td>" in dom

@@ -10,11 +10,13 @@ from typing import Self
 
 import h5py
 import numpy as np
+from pydantic import ValidationError
 
 from ..data.dataset import Dataset
 from ..errors import InputError
 from ..learners.settings import restore
 from ..study.identity import Condition, Config, Run
+from ..study.loader import explain
 from ..study.schema import Study
 from ..study.tables import FORMAT_VERSION, Batch, join
 from . import JOURNAL, RESULTS, journal
@@ -60,7 +62,11 @@ class Record:
 
     @cached_property
     def study(self) -> Study:
-        return Study.model_validate_json(self.file["study"][()])
+        try:
+            return Study.model_validate_json(self.file["study"][()])
+        except ValidationError as error:
+            cause = explain(error.errors()[0])[1]
+            raise InputError(f"{self.path} needs the cgp_hpc that made it: {cause}") from None
 
     @cached_property
     def configs(self) -> list[Config]:
