@@ -42,13 +42,15 @@ def no_launcher(_):
 
 
 def ranks_of(process):
-    """The job's Python processes, oldest first."""
-    family = [psutil.Process(process.pid), *psutil.Process(process.pid).children(recursive=True)]
-    return [
-        one
-        for one in family
-        if one.cmdline()[:1] == [sys.executable] and "resource_tracker" not in str(one.cmdline())
-    ]
+    """The job's Python processes, oldest first. Any process may end while it is looked at."""
+    family, ranks = [], []
+    with suppress(psutil.NoSuchProcess):
+        family = [top := psutil.Process(process.pid), *top.children(recursive=True)]
+    for one in family:
+        with suppress(psutil.NoSuchProcess):
+            if (words := one.cmdline())[:1] == [sys.executable]:
+                ranks += [one] * ("resource_tracker" not in str(words))
+    return ranks
 
 
 def busy(process, count):
@@ -102,13 +104,11 @@ def kill_something(process, out, rng):
         while process.poll() is None and not (out / "results.draft").exists():
             time.sleep(0.001)
     time.sleep(rng.uniform(0, {"start": 1.2, "runs": 0.4, "build": 0.03}[moment]))
-    with suppress(psutil.Error):
-        if ranks := ranks_of(process):
-            seen = committed(out)
-            for victim in rng.choice([ranks[:1], ranks[-1:], ranks]):
-                victim.kill()
-            return seen
-    return None
+    seen, ranks = committed(out), ranks_of(process)
+    for victim in rng.choice([ranks[:1], ranks[-1:], ranks]):
+        with suppress(psutil.NoSuchProcess):  # the launcher ends the rest once one rank has died
+            victim.kill()
+    return seen if ranks else None
 
 
 def test_random_kills_lose_and_duplicate_nothing(tmp_path):
