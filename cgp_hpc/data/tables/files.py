@@ -26,7 +26,9 @@ def _read_workbook(path: Path, options: TableFormat, find_header: HeaderFinder) 
 
     try:
         book = CalamineWorkbook.from_path(path)
-        sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
+        sheets = {
+            name: book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names
+        }
     except CalamineError as error:
         raise InputError(f"{path}: cannot be read as a workbook: {error}") from None
     used = [name for name, sheet in sheets.items() if sheet.height] or list(sheets)[:1]
