@@ -9,5 +9,6 @@ algorithm:
   nodes: {from: 50, to: 2000, step: 50}
   iterations: 100000
 folds: 5
-tuning: {repeats: 4}
+# As in the paper, tuning uses every row. docs/analysis.md measures what that does to the scores.
+tuning: {repeats: 4, rows: shared}
 final: {repeats: 10}

@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 import cgp_hpc
+from cgp_hpc.analysis.summary import summarise_conditions
 
 PAPER_RUNS = 50
 STUDIES = {
@@ -33,15 +34,7 @@ def paper_figures() -> pd.DataFrame:
 def our_figures(folder: Path) -> pd.DataFrame:
     """Every final run that is stored counts, so an unfinished study can be compared too."""
     runs = cgp_hpc.load_runs(folder).query("stage == 'final'")
-    return runs.groupby(CONDITION).agg(
-        runs=("test_score", "size"),
-        test_mean=("test_score", "mean"),
-        test_sd=("test_score", "std"),
-        iterations_mean=("iterations", "mean"),
-        iterations_sd=("iterations", "std"),
-        active=("active_nodes", "mean"),
-        added_used=("added_used", "mean"),
-    )
+    return summarise_conditions(runs).set_index(CONDITION)
 
 
 def compare(ours: pd.DataFrame, paper: pd.DataFrame, measure: str, slack: float) -> pd.DataFrame:

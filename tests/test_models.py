@@ -18,6 +18,8 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import cgp_hpc
 from cgp_hpc import CGPClassifier, Model
+from cgp_hpc.cli.arguments import parse
+from cgp_hpc.cli.models import export
 from cgp_hpc.data.redundancy import KINDS
 from cgp_hpc.errors import InputError
 from cgp_hpc.learners.scores import SCORES
@@ -153,15 +155,24 @@ def test_latex_and_dot_compile_and_keep_names(tmp_path):
     assert {line for name in NAMES for line in name.split("\n")} <= drawn
 
 
-def test_shared_parts_stay_shared_and_sensitivity_is_found():
+def test_shared_parts_stay_shared():
     fields = every_function().model_dump()
     squarings = [{"function": "mul", "arguments": [n, n]} for n in range(3, 403)]
     model = Model(**fields | {"nodes": squarings, "outputs": [403], "classes": ["a", "b"]})
     assert all(len(model.export(form)) < 50_000 for form in ("python", "sympy", "latex", "dot"))
-    chain = ["exp", "exp", "exp", "sin"]
+
+
+def test_export_says_when_the_python_disagrees(evolved, monkeypatch, capsys):
+    arguments = parse(["export", str(evolved), "best:mine", "--format", "python"])
+    export(arguments)
+    assert "sensitive" not in capsys.readouterr().err
+    fields, chain = every_function().model_dump(), ["exp", "exp", "exp", "sin"]
     nodes = [{"function": name, "arguments": [3 + n if n else 1]} for n, name in enumerate(chain)]
     chaotic = Model(**fields | {"nodes": nodes, "outputs": [7], "classes": ["a", "b"]})
-    assert python_agreement(chaotic, awkward_table(5000)) < 0.999
+    monkeypatch.setattr("cgp_hpc.store.models.stored_model", lambda *_: chaotic)
+    monkeypatch.setattr("cgp_hpc.store.models.stored_test_rows", lambda *_: awkward_table(5000))
+    export(arguments)
+    assert "this model is sensitive to rounding" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

@@ -24,6 +24,14 @@ def test_ranks_change_nothing(tmp_path, reference, launcher, ranks):
     assert_same_results(tmp_path / "out", reference)
 
 
+def test_workers_need_no_access_to_a_users_table(tmp_path):
+    pd.DataFrame({"x": range(30), "y": [*"ab"] * 15}).to_csv(tmp_path / "mine.csv", index=False)
+    study = write_study(tmp_path, datasets=[{"name": "mine", "path": "mine.csv", "target": "y"}])
+    words = study, "--out", tmp_path / "out"
+    cli(*words, launcher=mpich(3), fault="no files", env={"PRIVATE": str(tmp_path)})
+    assert len(cgp_hpc.load_runs(tmp_path / "out")) == 36
+
+
 def test_local_cores_need_no_mpi(tmp_path, reference):
     cli(write_study(tmp_path), "--workers", 3, fault="no mpi", cwd=tmp_path)
     assert_same_results(tmp_path / "results" / "study", reference)

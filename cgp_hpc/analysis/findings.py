@@ -12,6 +12,7 @@ from ..store.ledger import Ledger
 from ..store.record import Record
 from ..study.identity import TUNING, Config
 from ..study.protocol import PROTOCOLS
+from ..study.splits import share_tested
 from ..study.tables import join
 from . import convergence, fronts, summary
 from .stages import rank_conditions
@@ -52,7 +53,8 @@ class Analysis:
         groups = (group for _, group in self.ledger.grid.groups())
         if len(rows) != sum(len(one) for one in groups if all(map(self.ledger.is_complete, one))):
             rows = rank_conditions(self.ledger, "gibbs")
-        return with_configs(rows, self.record).drop(columns=["config", "nodes", "settings"])
+        table = with_configs(rows, self.record)
+        return table.drop(columns=["config", "nodes", "settings", "tuning_apart"])
 
     @cached_property
     def tables(self) -> pd.DataFrame:
@@ -82,7 +84,7 @@ class Analysis:
         table["test_mean"] = [self.ledger.scores(row, TUNING).mean() for row in rows["config"]]
         candidates = self.ledger.grid.candidates
         table["setting"] = [label for one in conditions for label in _labels(candidates[one])]
-        return table.drop(columns="settings")
+        return table.drop(columns=["settings", "tuning_apart"])
 
     @cached_property
     def selection(self) -> pd.DataFrame:
@@ -102,11 +104,12 @@ class Analysis:
     def effects(self) -> pd.DataFrame:
         from .effects import Setup, effects
 
-        shares = {}
-        for entry in self.study.datasets:
-            dataset = self.record.dataset(entry.name)
-            held_out = dataset.holdout and 1 - dataset.holdout.rows / len(dataset.labels)
-            shares[entry.name] = 1.0 if dataset.image_width else held_out or 1 / self.study.folds
+        shares = {
+            name: share_tested(
+                self.record.dataset(name), self.study.folds, self.study.tunes_apart(name)
+            )
+            for name in (entry.name for entry in self.study.datasets)
+        }
         paired = PROTOCOLS[self.study.protocol].paired_folds
         return effects(self.layout, self.runs, Setup(paired, self.study.report.margin, shares))
 

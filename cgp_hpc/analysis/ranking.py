@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError, suggest
+from ..study.backends import BACKENDS
 from .posterior import require_backend, summarise
 
 
@@ -23,8 +24,8 @@ def rank(
         raise InputError(
             f"candidate {scores.columns[column]} has no score in row {scores.index[row]}"
         )
-    if backend not in ("gibbs", "cmpbayes"):
-        raise InputError(f"unknown backend '{backend}'; {suggest(backend, ('gibbs', 'cmpbayes'))}")
+    if backend not in BACKENDS:
+        raise InputError(f"unknown backend '{backend}'; {suggest(backend, BACKENDS)}")
     if not 0 < prior < np.inf or (backend == "cmpbayes" and prior != 1):
         raise InputError("prior must be positive, and 1 with cmpbayes")
     require_backend(backend)

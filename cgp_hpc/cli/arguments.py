@@ -7,6 +7,7 @@ from typing import NoReturn
 
 from ..errors import InputError
 from ..parallel import launcher
+from ..study.backends import BACKENDS
 
 
 class _Parser(argparse.ArgumentParser):
@@ -58,7 +59,7 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
 
     on_results("status", "status", "show how far a study has come")
     analyse = on_results("analyse", "results", "bring results.h5 up to date; select and rank")
-    analyse.add_argument("--backend", choices=["gibbs", "cmpbayes"], help="default: the study's")
+    analyse.add_argument("--backend", choices=BACKENDS, help="default: the study's")
     replay = on_results("replay", "results", "rerun one run, and check it against the record")
     replay.add_argument("run_id", metavar="RUN_ID")
     on_results("report", "results", "write DIR/report/index.html, with its tables and figures")

@@ -16,6 +16,7 @@ from ..study.grid import Grid
 from ..study.loader import StudyFile, load_study
 from ..study.schema import Study
 from ..study.sources import load_datasets
+from ..study.splits import describe_tuning
 
 MOST_SHOWN = 100  # columns or classes
 
@@ -85,6 +86,9 @@ def show_plan(made: Plan, in_detail: bool) -> None:
         lines = list(_describe(entry.name, made.datasets[entry.name]))
         notes = [f"  {note}" for note in made.notes[entry.name]]
         print(*lines[: None if in_detail else 1], *notes, sep="\n")
+    if in_detail:
+        for line in describe_tuning(made.study, made.datasets.__getitem__):
+            print(line)
 
 
 def plan(arguments: Namespace) -> None:

@@ -1,8 +1,17 @@
-"""Which rows a run is tested on."""
+"""Ways to divide a table's rows."""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from .dataset import Holdout
+
+
+class Rows(NamedTuple):
+    """Masks over a table's rows. A row may be in neither."""
+
+    training: np.ndarray
+    test: np.ndarray
 
 
 def assign_folds(labels: np.ndarray, folds: int, seed: int, stratified: bool) -> np.ndarray:
@@ -18,13 +27,14 @@ def assign_folds(labels: np.ndarray, folds: int, seed: int, stratified: bool) ->
     return fold
 
 
-def hold_out(labels: np.ndarray, holdout: Holdout, seed: int) -> np.ndarray:
-    """A mask of the test rows."""
+def hold_out(labels: np.ndarray, holdout: Holdout, seed: int, first: np.ndarray) -> np.ndarray:
+    """A mask of the training rows. Those in the mask `first` are taken before any others."""
     rows, positives, in_order = holdout
     order = np.arange(rows) if in_order else np.random.default_rng(seed).permutation(len(labels))
+    order = order[np.argsort(~first[order], kind="stable")]
     if positives is None:
         training = order[:rows]
     else:
         negative, positive = order[labels[order] == 0], order[labels[order] == 1]
         training = np.concatenate([negative[: rows - positives], positive[:positives]])
-    return ~np.isin(np.arange(len(labels)), training)
+    return np.isin(np.arange(len(labels)), training)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .dataset import Dataset
+from .folds import Rows
 from .inputs import INPUT, NONE, standardise
 
 BASELINE = "none"
@@ -16,15 +17,15 @@ class Kind(NamedTuple):
     """An added input is a weighted sum of original inputs, which is then disturbed."""
 
     sources: int
-    # Its arguments are the sum on every row, a mask of the test rows, and a generator.
-    disturb: Callable[[np.ndarray, np.ndarray, Generator], np.ndarray] = lambda total, *_: total
+    # Its arguments are the sum on every row, the training and test rows, and a generator.
+    disturb: Callable[[np.ndarray, Rows, Generator], np.ndarray] = lambda total, *_: total
     resembles_sources: bool = True  # whether the sum can stand in for it on new rows
 
 
-def _shuffle(copy: np.ndarray, is_test: np.ndarray, rng: Generator) -> np.ndarray:
+def _shuffle(copy: np.ndarray, rows: Rows, rng: Generator) -> np.ndarray:
     """Training and test rows are shuffled apart, so that no test value reaches training."""
-    for rows in (~is_test, is_test):
-        copy[rows] = rng.permutation(copy[rows])
+    for part in rows:
+        copy[part] = rng.permutation(copy[part])
     return copy
 
 
@@ -73,15 +74,15 @@ def ingredients(
 
 
 def input_values(
-    dataset: Dataset, inputs: np.ndarray, kind: str, seed: int, is_test: np.ndarray
+    dataset: Dataset, inputs: np.ndarray, kind: str, seed: int, rows: Rows
 ) -> np.ndarray:
     """float32 [input, row], for every row of the table."""
     rng = np.random.default_rng([seed, 1])
-    values = np.empty((len(inputs), len(is_test)), np.float32)
+    values = np.empty((len(inputs), len(dataset.labels)), np.float32)
     with np.errstate(over="ignore"):  # a test row far outside the training range is infinite
         for index, added in enumerate(inputs["added"]):
-            total = np.zeros(len(is_test))
+            total = np.zeros(len(dataset.labels))
             for fitted, weight in ingredients(inputs, index, kind, seed):
                 total += weight * standardise(dataset.values[fitted["source"]], fitted)
-            values[index] = KINDS[kind].disturb(total, is_test, rng) if added else total
+            values[index] = KINDS[kind].disturb(total, rows, rng) if added else total
     return values

@@ -12,6 +12,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..data.dataset import Column, Dataset
+from ..data.folds import Rows
 from ..data.inputs import fit_inputs
 from ..data.problem import Problem
 from ..data.redundancy import BASELINE, input_values
@@ -120,7 +121,8 @@ class CGPClassifier(ClassifierMixin, BaseEstimator):
             X.T, labels, tuple(columns), "y", tuple(map(str, self.classes_)), one_hot=True
         )
         inputs = fit_inputs(dataset, np.arange(len(y)))
-        values = input_values(dataset, inputs, BASELINE, 0, np.zeros(len(y), np.bool_))
+        every = np.ones(len(y), np.bool_)
+        values = input_values(dataset, inputs, BASELINE, 0, Rows(every, ~every))
         # Reversed, since the engine takes the last of equal outputs and scikit-learn the first.
         targets = np.arange(n_classes)[:: 1 if n_classes == 2 else -1]
         problem = Problem(

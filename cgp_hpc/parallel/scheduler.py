@@ -37,14 +37,15 @@ class Scheduler:
         self._tuning_left: Counter[Condition] = Counter()
         self._tracebacks: set[str] = set()
         self.committed = self.failed = 0
-        self._seconds = np.zeros(len(ledger.configs))
+        self._seconds = {stage: np.zeros(len(ledger.configs)) for stage in (TUNING, FINAL)}
         self._urgency: dict[Condition, float] = {}
         self._work_left = 0.0
         for condition, candidates in ledger.grid.candidates.items():
             rows = [ledger.index[config] for config in candidates]
             dataset = job.datasets[condition.dataset]
-            self._seconds[rows] = [run_seconds(job.design, one, dataset) for one in candidates]
-            self._urgency[condition] = float(self._seconds[rows].max())
+            for stage, seconds in self._seconds.items():
+                seconds[rows] = [run_seconds(job.design, one, stage, dataset) for one in candidates]
+            self._urgency[condition] = float(self._seconds[FINAL][rows].max())
             if condition in ledger.chosen:
                 self._queue(ledger.chosen[condition], FINAL)
                 continue
@@ -59,9 +60,15 @@ class Scheduler:
     def _expected_final_work(self, condition: Condition) -> float:
         return self._urgency[condition] * self._ledger.grid.instances[FINAL]
 
+    def _expected_work(self, runs: np.ndarray) -> float:
+        return sum(
+            float(seconds[runs["config"][runs["stage"] == stage.encode()]].sum())
+            for stage, seconds in self._seconds.items()
+        )
+
     def _queue(self, row: int, stage: str) -> int:
         config, missing = self._ledger.configs[row], self._ledger.missing(row, stage)
-        seconds = float(self._seconds[row])
+        seconds = float(self._seconds[stage][row])
         self._backlog.add(
             Share(row, config, stage, missing, seconds, self._urgency[config.condition])
         )
@@ -105,7 +112,7 @@ class Scheduler:
             text = raw.tobytes().decode()
             is_new = text not in self._tracebacks and len(self._tracebacks) < MOST_FAILURES_SHOWN
             if is_new or self.failed <= MOST_FAILURES_SHOWN:
-                condition, settings = self._ledger.configs[failure["config"]]
+                condition, settings, _ = self._ledger.configs[failure["config"]]
                 run = (
                     f"Run {failure['run_id'].decode()} ({condition}, {settings.beyond_defaults()})"
                 )
@@ -119,7 +126,7 @@ class Scheduler:
         if batches:
             batch = self._writer.commit(batches)
             self._absorb(batch)
-            runs, work = len(batch["runs"]), float(self._seconds[batch["runs"]["config"]].sum())
+            runs, work = len(batch["runs"]), self._expected_work(batch["runs"])
         for share in (share for outcome in outcomes for share in outcome.unfinished):
             self._backlog.add(share)
         self._work_left -= work

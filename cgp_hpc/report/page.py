@@ -11,6 +11,7 @@ import jinja2
 import matplotlib
 
 from ..analysis.findings import Analysis
+from ..study.splits import describe_tuning
 from .answers import answers
 from .panels import STYLE
 from .sections import Figures, Table, sections
@@ -66,6 +67,7 @@ def write_report(analysis: Analysis) -> Path:
         analysis=analysis,
         done=sum(analysis.ledger.count_done()),
         planned=sum(analysis.study.count_runs()),
+        tuning=describe_tuning(analysis.study, analysis.record.dataset),
         answers=answers(analysis) if len(analysis.runs) else {},
         sections={title: items for title, items in shown.items() if items},
         study=analysis.study.model_dump_json(indent=1, exclude_defaults=True),

@@ -32,6 +32,7 @@ CONFIG = np.dtype(
         ("variant", TEXT),
         ("nodes", "<i4"),
         ("settings", TEXT),
+        ("tuning_apart", "?"),
     ]
 )
 CHUNK_BYTES, BATCH_BYTES = 2**18, 2**24
@@ -138,9 +139,9 @@ def describe_study(
         group.create_dataset("labels", data=datasets[name].labels, **COMPRESSED)
     seen = set(known)
     new = [
-        (*condition, getattr(settings, "nodes", 0), json.dumps(settings.beyond_defaults()))
-        for condition, settings in Grid(study).configs()
-        if (condition, settings) not in seen
+        (*condition, getattr(settings, "nodes", 0), json.dumps(settings.beyond_defaults()), apart)
+        for condition, settings, apart in Grid(study).configs()
+        if (condition, settings, apart) not in seen
     ]
     put(file["configs"], np.array(new, CONFIG))
     if (environment := _environment().encode()) not in list(file["environments"]):

@@ -27,7 +27,7 @@ def _differences(record: Record, study: Study, datasets: dict[str, Dataset]) -> 
     for engine in set(record.runs["engine"].tolist()) - {ENGINE_VERSION}:
         yield f"its runs are from engine version {engine}, and this is version {ENGINE_VERSION}"
     stored_settings: dict[tuple[str, str], list[Settings]] = {}
-    for condition, settings in record.configs:
+    for condition, settings, _ in record.configs:
         stored_settings.setdefault((condition.dataset, condition.variant), []).append(settings)
     for name in (name for name in datasets if name in record.dataset_names):
         if change := record.dataset(name).difference(datasets[name]):

@@ -14,7 +14,7 @@ Folder = str | os.PathLike[str]
 RUN_COLUMNS = [
     *("run_id", "stage", "dataset", "redundancy", "percent", "nodes", "repeat", "fold", "seed"),
     *("iterations", "solved", "train_score", "test_score", "active_nodes", "added_used"),
-    *("cpu_seconds", "protocol", "superseded", "variant", "settings"),
+    *("cpu_seconds", "protocol", "superseded", "variant", "settings", "tuning_apart"),
 ]
 
 
@@ -45,6 +45,7 @@ def runs_frame(record: Record, ledger: Ledger) -> pd.DataFrame:
         "stage",
         "nodes",
         "settings",
+        "tuning_apart",
         "repeat",
         "fold",
     ]

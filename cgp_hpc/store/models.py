@@ -30,7 +30,7 @@ def _kept_inputs(record: Record, index: int) -> list[Input]:
 
 def stored_model(record: Record, index: int) -> Model:
     run, program = record.run(record.runs[index]), stored_program(record, index)
-    condition, settings = run.config
+    condition, settings, _ = run.config
     if not len(program.outputs):
         raise InputError(f"run {run.id} is of {settings.learner}; only evolved models are stored")
     dataset = record.dataset(condition.dataset)

@@ -74,8 +74,9 @@ class Record:
             Config(
                 Condition(dataset.decode(), kind.decode(), percent, variant.decode()),
                 restore(json.loads(text)),
+                apart,
             )
-            for dataset, kind, percent, variant, _, text in self.file["configs"][()].tolist()
+            for dataset, kind, percent, variant, _, text, apart in self.file["configs"][()].tolist()
         ]
 
     @cached_property

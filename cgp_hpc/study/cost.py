@@ -1,5 +1,6 @@
 """What a study is expected to take. docs/performance.md says how the figures were measured."""
 
+import itertools
 import math
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from ..data.redundancy import count_added
 from ..learners.settings import CgpSettings, Settings, TreeSettings
 from .grid import Grid
 from .identity import FINAL, TUNING, Config, Design
+from .splits import count_tuning_rows
 
 
 class Pace(NamedTuple):
@@ -25,6 +27,7 @@ MEASURED = {
     "shuttle": Pace(7.2, 0.3, 115_000),
     "waveform": Pace(2.6, 0.19),
 }
+MUTATION_MICROSECONDS = 0.35  # the part of an evaluation that does not grow with the rows
 PROCESS_BYTES = 200e6  # Python, NumPy and numba
 
 
@@ -34,15 +37,20 @@ def count_inputs(dataset: Dataset, percent: int) -> int:
     return originals + count_added(originals, percent)
 
 
-def _cgp_seconds(design: Design, name: str, settings: CgpSettings, dataset: Dataset) -> float:
+def _cgp_seconds(
+    design: Design, name: str, settings: CgpSettings, dataset: Dataset, share: float
+) -> float:
     n_classes = len(dataset.classes)
-    guess = Pace(0.35 + 4.5e-4 * len(dataset.labels) * (n_classes / 2) ** 0.35, 0.25)
+    guess = Pace(
+        MUTATION_MICROSECONDS + 4.5e-4 * len(dataset.labels) * (n_classes / 2) ** 0.35, 0.25
+    )
     pace = MEASURED.get(name, guess)
     iterations: float = settings.generations
     never_solved = design.protocol == "published" and n_classes > 2  # a class has no output
     if pace.iterations_to_solve < math.inf and settings.solved_error and not never_solved:
         iterations = -pace.iterations_to_solve * math.expm1(-iterations / pace.iterations_to_solve)
-    microseconds = pace.microseconds * (settings.nodes / 1000) ** pace.growth
+    microseconds = share * pace.microseconds + (1 - share) * MUTATION_MICROSECONDS
+    microseconds *= (settings.nodes / 1000) ** pace.growth
     if settings.mutation != "single":
         microseconds += 0.05 * settings.nodes * settings.mutation_rate
     if settings.reorder:
@@ -50,12 +58,14 @@ def _cgp_seconds(design: Design, name: str, settings: CgpSettings, dataset: Data
     return 1e-6 * settings.offspring * (iterations * microseconds + 0.2 * settings.nodes)
 
 
-def run_seconds(design: Design, config: Config, dataset: Dataset) -> float:
-    condition, settings = config
-    rows = len(dataset.labels)
+def run_seconds(design: Design, config: Config, stage: str, dataset: Dataset) -> float:
+    condition, settings, tuning_apart = config
+    rows = count_tuning_rows(dataset) if tuning_apart and stage == TUNING else len(dataset.labels)
     cells = rows * count_inputs(dataset, condition.percent)
     if isinstance(settings, CgpSettings):
-        learning = _cgp_seconds(design, condition.dataset, settings, dataset)
+        learning = _cgp_seconds(
+            design, condition.dataset, settings, dataset, rows / len(dataset.labels)
+        )
     elif isinstance(settings, TreeSettings):
         learning = settings.population * settings.generations * (1.5e-5 + 1e-8 * rows)
     else:
@@ -112,10 +122,12 @@ def estimate(grid: Grid, datasets: dict[str, Dataset]) -> Estimate:
     for condition, candidates in grid.candidates.items():
         dataset = datasets[condition.dataset]
         # Any candidate may be selected, so each stands for an equal share of the final runs.
-        runs = grid.instances[FINAL] / len(candidates)
-        runs += grid.instances[TUNING] * grid.is_tuned(condition)
-        for config in candidates:
-            seconds += runs * run_seconds(grid.study.design, config, dataset)
+        stages = {
+            TUNING: grid.instances[TUNING] * grid.is_tuned(condition),
+            FINAL: grid.instances[FINAL] / len(candidates),
+        }
+        for config, (stage, runs) in itertools.product(candidates, stages.items()):
+            seconds += runs * run_seconds(grid.study.design, config, stage, dataset)
             disk += 1.6 * runs * _stored_bytes(config, dataset)
         memory = max(memory, run_bytes(candidates[-1], dataset))
     return Estimate(grid.study.count_runs(), seconds / 3600, PROCESS_BYTES + data + memory, disk)

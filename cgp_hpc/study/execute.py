@@ -8,7 +8,6 @@ import numpy as np
 
 from ..data.dataset import Dataset
 from ..data.filters import FILTERS
-from ..data.folds import assign_folds, hold_out
 from ..data.inputs import fit_inputs
 from ..data.problem import Problem
 from ..data.redundancy import add_inputs, input_values
@@ -18,6 +17,7 @@ from ..primitives.evaluate import evaluate
 from ..primitives.program import Program
 from .identity import FINAL, Run
 from .protocol import PROTOCOLS
+from .splits import split_rows
 from .tables import DETAILS, RUN, Batch
 
 SHUFFLES = 5  # for each input whose influence is measured
@@ -31,34 +31,23 @@ class Split(NamedTuple):
     test: Problem
 
 
-def _test_rows(run: Run, dataset: Dataset) -> np.ndarray:
-    paired = PROTOCOLS[run.design.protocol].paired_folds
-    if dataset.image_width:
-        return np.ones(len(dataset.labels), np.bool_)
-    if dataset.holdout:
-        return hold_out(dataset.labels, dataset.holdout, run.split_seed(paired))
-    folds = assign_folds(dataset.labels, run.design.folds, run.split_seed(paired), paired)
-    return folds == run.fold
-
-
 def prepare(run: Run, dataset: Dataset) -> Split:
-    protocol, (condition, settings) = PROTOCOLS[run.design.protocol], run.config
-    is_test = _test_rows(run, dataset)
-    is_training = is_test if dataset.image_width else ~is_test  # a picture is only compressed
-    fitting = np.flatnonzero(is_training | protocol.scales_on_all_rows)
+    protocol, (condition, settings, _) = PROTOCOLS[run.design.protocol], run.config
+    rows = split_rows(run, dataset)
+    fitting = np.flatnonzero(rows.training | protocol.scales_on_all_rows)
     originals = fit_inputs(dataset, fitting, settings.standardises)
     inputs = add_inputs(originals, condition.redundancy, condition.percent, run.added_seed)
-    values = input_values(dataset, inputs, condition.redundancy, run.added_seed, is_test)
+    values = input_values(dataset, inputs, condition.redundancy, run.added_seed, rows)
     n_outputs, targets = protocol.outputs(dataset)
     name = protocol.score(dataset, settings.score)
     train, test = (
-        Problem(values.compress(rows, axis=1), targets[dataset.labels[rows]], n_outputs, name)
-        for rows in (is_training, is_test)
+        Problem(values.compress(part, axis=1), targets[dataset.labels[part]], n_outputs, name)
+        for part in rows
     )
     kept = FILTERS[settings.filter](train, settings)
     if not kept.all():
-        train, test = (rows._replace(inputs=rows.inputs[kept]) for rows in (train, test))
-    return Split(inputs, kept, is_test, train, test)
+        train, test = (part._replace(inputs=part.inputs[kept]) for part in (train, test))
+    return Split(inputs, kept, rows.test, train, test)
 
 
 def score_on(candidate: Candidate, rows: Problem) -> float:

@@ -16,10 +16,13 @@ class Grid:
         )
         self.candidates: dict[Condition, list[Config]] = {}
         for entry in study.datasets:
+            apart = study.tunes_apart(entry.name)
             for variant, candidates in study.candidates(entry.name).items():
                 for kind, percent in [(BASELINE, 0), *levels]:
                     condition = Condition(entry.name, kind, percent, variant)
-                    self.candidates[condition] = [Config(condition, one) for one in candidates]
+                    self.candidates[condition] = [
+                        Config(condition, one, apart) for one in candidates
+                    ]
         # An instance is a (repeat, fold), numbered repeat * folds + fold.
         self.instances = {
             TUNING: study.tuning.repeats * study.folds,
@@ -34,8 +37,10 @@ class Grid:
 
     def contest(self, condition: Condition) -> str:
         """Names what a selection was made from, so that an enlarged study selects again."""
-        settings = [config.settings.beyond_defaults() for config in self.candidates[condition]]
-        return digest(self.study.seed, condition.key, settings, self.instances[TUNING]).hex()
+        candidates = self.candidates[condition]
+        settings = [config.settings.beyond_defaults() for config in candidates]
+        tuning = self.instances[TUNING], *["tuning apart"] * candidates[0].tuning_apart
+        return digest(self.study.seed, condition.key, settings, *tuning).hex()
 
     def groups(self) -> list[tuple[str, list[Condition]]]:
         """The conditions that are compared, each group led by its reference.

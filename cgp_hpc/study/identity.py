@@ -43,6 +43,7 @@ class Condition(NamedTuple):
 class Config(NamedTuple):
     condition: Condition
     settings: Settings
+    tuning_apart: bool = False  # whether its data set is tuned, on rows that are kept for that
 
 
 def digest(*parts: object) -> bytes:
@@ -64,7 +65,8 @@ class Run(NamedTuple):
         return self.design.beyond_defaults(), self.stage, self.repeat
 
     def _config(self) -> tuple[object, ...]:
-        return self.config.condition.key, self.config.settings.beyond_defaults()
+        condition, settings, tuning_apart = self.config
+        return condition.key, settings.beyond_defaults(), *["tuning apart"] * tuning_apart
 
     @property
     def id(self) -> str:
@@ -78,6 +80,11 @@ class Run(NamedTuple):
         """Paired folds are shared by every condition and setting of a data set's repeat."""
         scope = self.config.condition.dataset if paired else self._config()
         return seed_from("split", self._repeat(), scope)
+
+    @property
+    def tuning_rows_seed(self) -> int:
+        """One for a data set, in every stage and repeat."""
+        return seed_from("tuning rows", self.design.seed, self.config.condition.dataset)
 
     @property
     def added_seed(self) -> int:

@@ -13,6 +13,7 @@ class Protocol(NamedTuple):
     last_class_has_no_output: bool
     balances_two_classes: bool
     picks_on_test_rows: bool
+    tuning_rows: str  # unless the study says otherwise
 
     def score(self, dataset: Dataset, asked_for: str) -> str:
         return asked_for if self.balances_two_classes or len(dataset.classes) > 2 else "accuracy"
@@ -36,6 +37,7 @@ PROTOCOLS = {
         last_class_has_no_output=False,
         balances_two_classes=True,
         picks_on_test_rows=False,
+        tuning_rows="apart",
     ),
     "published": Protocol(
         paired_folds=False,
@@ -43,5 +45,6 @@ PROTOCOLS = {
         last_class_has_no_output=True,
         balances_two_classes=False,
         picks_on_test_rows=True,
+        tuning_rows="shared",
     ),
 }

@@ -10,6 +10,7 @@ from ..data.redundancy import KINDS
 from ..errors import suggest
 from ..learners.parsing import distinct
 from ..learners.settings import Settings
+from .backends import BACKENDS
 from .identity import Design
 from .protocol import PROTOCOLS
 from .sections import Count, KeyProblem, Name, Section, Several, Whole, as_list, expand, one_of
@@ -82,6 +83,7 @@ class Redundancy(Section):
 
 class Tuning(Section):
     repeats: Count = 4
+    rows: Annotated[str, one_of("choice", ("apart", "shared"))] | None = None
 
 
 class Final(Section):
@@ -89,7 +91,7 @@ class Final(Section):
 
 
 class Ranking(Section):
-    backend: Annotated[str, one_of("backend", ("gibbs", "cmpbayes"))] = "gibbs"
+    backend: Annotated[str, one_of("backend", BACKENDS)] = "gibbs"
 
 
 class Reporting(Section):
@@ -150,6 +152,14 @@ class Study(Section):
     def candidates(self, dataset: str) -> dict[str, list[Settings]]:
         """By variant: the settings that compete in its tuning."""
         return self._candidates[dataset]
+
+    def is_tuned(self, dataset: str) -> bool:
+        return any(len(candidates) > 1 for candidates in self._candidates[dataset].values())
+
+    def tunes_apart(self, dataset: str) -> bool:
+        """It holds for the untuned variants too, so that all are tested on the same rows."""
+        rows = self.tuning.rows or PROTOCOLS[self.protocol].tuning_rows
+        return rows == "apart" and self.is_tuned(dataset)
 
     def _count_levels(self) -> int:
         added = self.redundancy

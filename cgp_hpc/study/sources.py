@@ -9,7 +9,8 @@ from ..data import builtin, images
 from ..data.dataset import Dataset, Holdout
 from ..errors import InputError
 from .loader import BUILT_IN, StudyFile
-from .schema import DatasetEntry
+from .schema import DatasetEntry, Study
+from .splits import count_tuning_rows
 
 
 def _read(
@@ -56,6 +57,18 @@ def _misfit(entry: DatasetEntry, dataset: Dataset, file: StudyFile) -> str | Non
     return None if fits else f"holdout: it has {counts[1]} positive rows and {counts[0]} others"
 
 
+def _too_small_to_tune(name: str, dataset: Dataset, study: Study) -> str | None:
+    if dataset.image_width or not study.tunes_apart(name):
+        return None
+    rows, needed = count_tuning_rows(dataset), 2 if dataset.holdout else study.folds
+    if rows >= needed:
+        return None
+    return (
+        f"tuning would have {rows} of its {len(dataset.labels)} rows, and needs {needed}; "
+        "use fewer folds, or give each setting one value"
+    )
+
+
 def load_datasets(
     file: StudyFile, stored: dict[str, Dataset]
 ) -> tuple[dict[str, Dataset], dict[str, list[str]]]:
@@ -63,8 +76,9 @@ def load_datasets(
     datasets, notes = {}, {}
     for entry in file.study.datasets:
         dataset, notes[entry.name] = _read(entry, file, stored)
-        if cause := _misfit(entry, dataset, file):
-            raise InputError(f"{file.path.name}: data set {entry.name}: {cause}")
         holdout = Holdout(**dict(entry.holdout)) if entry.holdout else None
-        datasets[entry.name] = replace(dataset, holdout=holdout)
+        dataset = datasets[entry.name] = replace(dataset, holdout=holdout)
+        cause = _misfit(entry, dataset, file) or _too_small_to_tune(entry.name, dataset, file.study)
+        if cause:
+            raise InputError(f"{file.path.name}: data set {entry.name}: {cause}")
     return datasets, notes

@@ -49,9 +49,11 @@ def sample_runs(folder: str | None, each: int) -> Samples:
         with Record(folder) as record:
             details = {name: record.details(name, range(len(record.runs))) for name in DETAILS}
             for index, row in enumerate(record.runs):
-                design, config = record.run(row)[:2]
+                design, config, stage = record.run(row)[:3]
                 batch = {name: parts[index] for name, parts in details.items()}
-                expected = run_seconds(design, config, record.dataset(config.condition.dataset))
+                expected = run_seconds(
+                    design, config, stage, record.dataset(config.condition.dataset)
+                )
                 sample = batch | {"runs": record.runs[index : index + 1]}, expected
                 samples.setdefault(_sort_of(config), []).append(sample)
         return samples
@@ -60,7 +62,7 @@ def sample_runs(folder: str | None, each: int) -> Samples:
     for config, repeat in itertools.product(Grid(study).configs(), range(each)):
         dataset = builtin.load(config.condition.dataset)
         batch = execute(Run(study.design, config, FINAL, repeat, 0), 0, dataset, bool)
-        sample = batch, run_seconds(study.design, config, dataset)
+        sample = batch, run_seconds(study.design, config, FINAL, dataset)
         samples.setdefault(_sort_of(config), []).append(sample)
     return samples
 
