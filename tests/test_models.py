@@ -179,6 +179,7 @@ def test_export_says_when_the_python_disagrees(evolved, monkeypatch, capsys):
     ("change", "message"),
     [
         ({"version": 2}, "upgrade"),
+        ({"version": "one"}, "version Input should be a valid integer"),
         ({"outputs": [99]}, "not a position"),
         ({"nodes": [{"function": "add", "arguments": [0, 4]}]}, "2 earlier positions"),
         ({"classes": ["a"]}, "do not go together"),

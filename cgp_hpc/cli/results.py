@@ -7,6 +7,7 @@ import numpy as np
 
 from .. import pipeline
 from ..analysis.findings import Analysis, load_analysis
+from ..data.redundancy import BASELINE
 from ..errors import CgpError
 from ..report.tables import as_text, write_csv
 from ..store.record import Record
@@ -23,7 +24,8 @@ def show_results(folder: Path, with_report: bool) -> None:
     with load_analysis(folder) as analysis:
         path = analysis.record.path
         for kind, table in analysis.tables.groupby("kind", sort=False):
-            print(f"\nCompared: {kind} ({analysis.study.protocol} protocol)\n{as_text(table)}")
+            title = "Baselines" if kind == BASELINE else f"Compared: {kind}"
+            print(f"\n{title} ({analysis.study.protocol} protocol)\n{as_text(table)}")
             write_csv(table, path.with_name("tables") / f"{kind}.csv")
         if analysis.is_partial:
             print("\nThe study is incomplete; conditions with missing runs are left out.")

@@ -52,7 +52,7 @@ class Node(BaseModel, allow_inf_nan=False):
 
 class Model(BaseModel):
     format: Literal["cgp_hpc model"]
-    version: int
+    version: int = Field(ge=1, le=VERSION)
     target: str
     classes: list[str | None]  # what each prediction stands for
     rule: str
@@ -92,13 +92,16 @@ class Model(BaseModel):
     def load(cls, path: str | os.PathLike[str]) -> "Model":
         try:
             fields = json.loads(Path(path).read_bytes())
-            if isinstance(fields, dict) and fields.get("version", VERSION) != VERSION:
-                raise InputError(f"it has model format {fields['version']}; upgrade cgp_hpc")
+            match fields:
+                case {"version": int(version)} if version > VERSION:
+                    raise InputError(f"it has model format {version}; upgrade cgp_hpc")
             return cls.model_validate(fields)
         except ValidationError as error:
             problem = error.errors()[0]
             place = ".".join(map(str, problem["loc"]))
             raise InputError(f"{path}: not a valid model: {place} {problem['msg']}") from None
+        except json.JSONDecodeError as error:
+            raise InputError(f"{path}: not valid JSON: {error}") from None
         except (OSError, ValueError) as error:
             raise InputError(f"{path}: not a usable model: {error}") from None
 
