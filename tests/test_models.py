@@ -98,6 +98,7 @@ def test_export_and_predict_commands(evolved, tmp_path):
         "no column"
         in cli("predict", tmp_path / "model.json", tmp_path / "new.csv", status=2).stderr
     )
+    assert "picked from 2 by that score" in cli("export", evolved, "best:mine").stderr
     assert "best:" in cli("export", evolved, "best", status=2).stderr
 
 
@@ -231,3 +232,27 @@ def test_the_estimator_on_a_dataframe_with_text():
     predicted = pickle.loads(pickle.dumps(one)).predict(X)
     assert balanced_accuracy_score(y, predicted) == pytest.approx(one.trace_[1][-1])
     assert (Model.model_validate_json(one.export("json")).predict(X) == predicted).all()
+
+
+def test_codes_and_truth_values_match_however_they_are_saved(tmp_path):
+    X = pd.DataFrame({"stage": pd.Categorical([1.0, 2.0, 3.0] * 8), "flag": [True, False] * 12})
+    y = np.where((X["stage"] == 2) & X["flag"], "b", "a")
+    fitted, python = CGPClassifier(nodes=50, random_state=1).fit(X, y), {}
+    exec(fitted.export("python"), python)
+    for table in (X, X.astype({"stage": int}), X.astype(str)):
+        table.to_csv(tmp_path / "new.csv", index=False)
+        assert list(fitted.model_.predict(tmp_path / "new.csv")) == list(y)
+        assert list(python["predict"](table)) == list(fitted.predict(table)) == list(y)
+    with pytest.warns(UserWarning, match=r"'4' is new to the model \(24 of 24 rows"):
+        fitted.predict(X.assign(stage=4))
+    with pytest.raises(InputError, match="'bmi' holds numbers as text"):
+        fitted.fit(X.assign(bmi=["?", *map(str, range(23))]), y)
+
+
+def test_predict_says_when_it_skips_a_row(tmp_path):
+    (tmp_path / "m.json").write_text(every_function().export("json"))
+    table = awkward_table(5)
+    table.loc[2] = None
+    table.to_csv(tmp_path / "new.tsv", sep="\t", index=False)
+    said = cli("predict", tmp_path / "m.json", tmp_path / "new.tsv", "--delimiter", r"\t").stderr
+    assert "skipped 1 rows of empty cells, from line 5" in said

@@ -99,10 +99,17 @@ def best_run(runs: pd.DataFrame, dataset: str) -> tuple[int, str]:
     if dataset not in names and (dataset or len(names) > 1):
         raise InputError(f"name a data set, as in best:{names[0]}; {suggest(dataset, names)}")
     runs = runs[runs["dataset"] == (dataset or names[0])]
-    runs = runs[runs["config"] == runs.groupby("config")["test_score"].mean().idxmax()]
+    means = runs.groupby("config")["test_score"].mean()
+    runs = runs[runs["config"] == means.idxmax()]
     best = runs.sort_values(["train_score", "active_nodes"], ascending=[False, True]).iloc[0]
     scores = runs["test_score"]
-    return int(best.name), (
-        f"run {best['run_id']} has the best training score of its {len(runs)} runs, "
-        f"whose test scores are {scores.mean():.3f} ± {scores.std():.3f}"
+    reason = (
+        f"run {best['run_id']} has the best training score of {len(runs)}, whose mean test score "
+        f"is {scores.mean():.3f}" + f" (sd {scores.std():.3f})" * (len(runs) > 1)
     )
+    if len(means) > 1:
+        reason += (
+            f". Its variant, '{best['variant']}', was picked from {len(means)} by that score, "
+            "which is therefore optimistic"
+        )
+    return int(best.name), reason

@@ -73,7 +73,12 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
     add("model", metavar="MODEL.json", type=Path)
     add("table", metavar="TABLE", type=Path)
     add("--header", action=argparse.BooleanOptionalAction, help="only if the file leaves a doubt")
-    add("--delimiter", choices=",;|\t ", metavar="CHARACTER")
+    add(
+        "--delimiter",
+        type=lambda text: text.replace(r"\t", "\t"),
+        choices=[*",;|\t "],
+        metavar="CHARACTER",
+    )
     add("--decimal", choices=".,", metavar="MARK")
     add("--encoding")
     add("--sheet")

@@ -1,5 +1,6 @@
 """CGP as a scikit-learn classifier."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import fields
 from typing import Any, Self
@@ -24,6 +25,25 @@ from .assemble import assemble, describe_inputs
 
 _DEFAULT = CgpSettings()
 BEYOND_FLOAT32 = 1e39  # stands for infinity, which scikit-learn's metrics refuse
+
+
+def _find_categories(frame: Any) -> dict[int, tuple[str, ...]]:
+    """By position: the values of each column of text, categories or truth values."""
+    from ..data.tables.categories import read_categories
+    from ..data.tables.cells import from_columns
+    from ..data.tables.numbers import looks_numeric
+    from ..data.tables.reader import FEW
+
+    found = {}
+    for index, (name, dtype) in enumerate(frame.infer_objects().dtypes.items()):
+        if dtype.kind in "Ob":
+            found[index] = read_categories(from_columns(frame.iloc[:, [index]]).columns[0])[1]
+            if dtype != "category" and sum(map(looks_numeric, found[index][: 2 * FEW])) > FEW:
+                raise InputError(
+                    f"column '{name}' holds numbers as text; convert it with pandas.to_numeric, "
+                    "or with astype('category') if they are names"
+                )
+    return found
 
 
 class CGPClassifier(ClassifierMixin, BaseEstimator):
@@ -86,18 +106,18 @@ class CGPClassifier(ClassifierMixin, BaseEstimator):
             if self._categories:
                 raise InputError("the model has text columns, so it needs a DataFrame")
             return X
+        from ..data.tables.categories import match_categories
         from ..data.tables.cells import from_columns
-        from ..data.tables.reader import read_categories, recode
 
         if reset:
-            is_text = [dtype.kind == "O" for dtype in X.infer_objects().dtypes]
-            self._categories = dict.fromkeys(np.flatnonzero(is_text).tolist(), ())
+            self._categories = _find_categories(X)
         X = X.copy() if self._categories else X
         for index in (index for index in self._categories if index < X.shape[1]):
-            codes, texts = read_categories(from_columns(X.iloc[:, [index]]).columns[0])
-            if reset:
-                self._categories[index] = texts
-            X.isetitem(index, recode(codes, texts, self._categories[index]))
+            cells = from_columns(X.iloc[:, [index]])
+            indices, message = match_categories(cells, 0, self._categories[index])
+            if message:
+                warnings.warn(message, stacklevel=1)
+            X.isetitem(index, indices)
         return X
 
     def _names(self) -> list[str]:

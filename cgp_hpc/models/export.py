@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from .. import latex
+from ..data.tables.categories import WHOLE_NUMBER
 from ..errors import InputError, suggest
 from ..primitives.functions import CODES, PRIMITIVES
 from .model import Input, Model, Part
@@ -20,7 +21,7 @@ _POSITIVE = "the second class where the output is above 0", "y[0] > 0"
 _HALF = "the second class where the output is at least 0.5", "y[0] >= 0.5"
 _GREY = "the output, rounded and clipped to 0-255", "np.fmin(np.fmax(y[0], 0), 255).round()"
 
-_PYTHON_HELPERS = """
+_PYTHON_HELPERS = r"""
 def _number(column, fill):
     values = np.asarray(column, dtype=float)
     return np.where(np.isnan(values), fill, values)
@@ -28,7 +29,7 @@ def _number(column, fill):
 
 def _category(column, categories, fill):
     def index(cell):
-        text = str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()
+        text = re.sub(WHOLE_NUMBER, r"\1", str(cell).strip())
         if cell is None or isinstance(cell, float) and cell != cell or text in ("", "?", "<NA>"):
             return fill
         return categories.index(text) if text in categories else np.nan
@@ -82,7 +83,8 @@ def _python(model: Model) -> Iterator[str]:
 
     symbols, (meaning, decision) = _symbols(model, "{}{}"), _rule(model)
     yield '"""An evolved model. A table is a DataFrame, or a dict of columns."""\n'
-    yield f"import numpy as np\n\nTARGET = {model.target!r}\nCLASSES = {model.classes!r}\n"
+    yield f"import re\n\nimport numpy as np\n\nTARGET = {model.target!r}"
+    yield f"CLASSES = {model.classes!r}\nWHOLE_NUMBER = {WHOLE_NUMBER!r}\n"
     yield _PYTHON_HELPERS
     yield '\n@np.errstate(all="ignore")\ndef outputs(table):\n    f32 = np.float32'
     for symbol, one in zip(symbols, model.inputs, strict=False):

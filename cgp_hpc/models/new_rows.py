@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from ..data.tables.categories import match_categories
 from ..data.tables.cells import Cells, TableFormat, fold, from_columns
 from ..data.tables.files import read_cells
 from ..data.tables.header import find_column, find_header
 from ..data.tables.numbers import NumberReader, looks_numeric
-from ..data.tables.reader import read_categories, recode
 from ..errors import InputError
 from .model import Model, Values
 
@@ -28,18 +28,13 @@ def _renumbered(model: Model, cells: Cells, origin: object) -> Cells:
 
 
 def _category_indices(model: Model, name: str, cells: Cells, index: int) -> np.ndarray:
-    codes, texts = read_categories(cells.columns[index])
-    known = set(model.categories[name])
-    if unseen := [text for text in texts if text not in known]:
-        row = int((codes == texts.index(unseen[0])).argmax())
-        message = (
-            f"{cells.place(row)}, column '{name}': the category '{unseen[0]}' is new to the model"
-        )
+    indices, message = match_categories(cells, index, model.categories[name])
+    if message:
         parts = (part for one in model.inputs for part in one.parts if part.column == name)
         if any(part.category is None for part in parts):
             raise InputError(message)
         warnings.warn(f"{message}, so it matches none that the model tests for", stacklevel=1)
-    return recode(codes, texts, model.categories[name])
+    return indices
 
 
 def read_rows(model: Model, table: Any, options: TableFormat | None = None) -> tuple[Values, int]:
@@ -59,6 +54,8 @@ def read_rows(model: Model, table: Any, options: TableFormat | None = None) -> t
             cells = _renumbered(model, cells, origin)
     else:
         origin, cells = Path("the table"), from_columns(table)
+    for note in cells.notes:  # predictions no longer line up with the file's lines
+        warnings.warn(note, stacklevel=1)
     names = model.columns(present=set(map(fold, cells.names)))
     try:
         found = {name: find_column(cells.names, name, by_number=False) for name in names}

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
@@ -78,6 +79,11 @@ def assemble(
         return f"{path}, {line_of(row if kept_rows is None else kept_rows[row].as_py())}"
 
     notes = [f"{path.name}: skipped {skipped - 1} rows above the header"] * (skipped > 1)
+    if kept_rows is not None and len(
+        gaps := np.setdiff1d(np.arange(kept_rows[-1].as_py()), kept_rows)
+    ):
+        first = line_of(int(gaps[0]))
+        notes.append(f"{path.name}: skipped {len(gaps):,} rows of empty cells, from {first}")
     return Cells(names, [columns[index] for index in kept], place, header is not None, notes)
 
 
@@ -127,7 +133,7 @@ def side_by_side(parts: Sequence[Cells]) -> Cells:
     )
 
 
-def stacked(parts: Sequence[Cells]) -> Cells:
+def stacked(parts: Sequence[Cells], decimal: str | None) -> Cells:
     """Columns are matched by name."""
     first = parts[0]
     if len(parts) == 1:
@@ -146,8 +152,12 @@ def stacked(parts: Sequence[Cells]) -> Cells:
             row -= len(part.columns[0])
         return part.place(row)
 
+    def spelt(column: Any) -> Any:
+        text = as_text(column)
+        return text if is_text(column) else pc.replace_substring(text, ".", decimal or ".")
+
     columns = [
-        pa.chunked_array([as_text(one[fold(name)]) for one in by_name]) for name in first.names
+        pa.chunked_array([spelt(one[fold(name)]) for one in by_name]) for name in first.names
     ]
     return first._replace(
         columns=columns, place=place, notes=[n for part in parts for n in part.notes]

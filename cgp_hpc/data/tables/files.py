@@ -15,9 +15,10 @@ from .text import read_text
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
 
 
-def _cell_text(value: object) -> str:
-    if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
-        return str(int(value))
+def _cell_text(value: object, decimal: str | None) -> str:
+    if isinstance(value, float):
+        is_whole = value.is_integer() and abs(value) < 1e15
+        return str(int(value)) if is_whole else str(value).replace(".", decimal or ".")
     return str(value).strip()
 
 
@@ -36,12 +37,13 @@ def _read_workbook(path: Path, options: TableFormat, find_header: HeaderFinder) 
         raise InputError(f"{path}: it has the sheets {', '.join(used)}; name one with `sheet`")
     if (name := options.sheet or used[0]) not in sheets:
         raise InputError(f"{path}: no sheet '{name}'; {suggest(name, sheets)}")
-    grid = [list(map(_cell_text, row)) for row in sheets[name].to_python(skip_empty_area=False)]
-    numbers = [number for number, row in enumerate(grid, 1) if any(row)]
-    rows = [row for row in grid if any(row)]
-    header, skipped = start_of_data(path, rows[:SAMPLE], find_header)
-    columns = [pa.array(column[skipped:], pa.large_string()) for column in zip(*rows, strict=True)]
-    return assemble(path, header, skipped, columns, lambda row: f"row {numbers[skipped + row]}")
+    cells = sheets[name].to_python(skip_empty_area=False)
+    grid = [[_cell_text(cell, options.decimal) for cell in row] for row in cells]
+    filled = [index for index, row in enumerate(grid) if any(row)]
+    header, skipped = start_of_data(path, [grid[index] for index in filled[:SAMPLE]], find_header)
+    start = filled[skipped - 1] + 1 if skipped else filled[0]
+    columns = [pa.array(column[start:], pa.large_string()) for column in zip(*grid, strict=True)]
+    return assemble(path, header, skipped, columns, lambda row: f"row {start + row + 1}")
 
 
 def _read_parquet(path: Path) -> Cells:

@@ -28,6 +28,14 @@ def _first_full_row(rows: list[Row]) -> int:
     )
 
 
+def _could_be_header(rows: list[Row], found: list[int]) -> bool:
+    """A name that recurs in other rows, or stands among rows of numbers, is a value."""
+    row = rows[found[0]]
+    recurs = any(rows[index] != row for index in found)
+    numbers_above = any(map(looks_numeric, rows[found[0] - 1]))
+    return not recurs and not (numbers_above and any(map(looks_numeric, row)))
+
+
 def find_header(
     rows: list[Row], names: Sequence[str], header: bool | None, expected: bool
 ) -> int | None:
@@ -39,9 +47,9 @@ def find_header(
         return None
     first = _first_full_row(rows)
     wanted = {fold(name) for name in names}
-    for index in range(first, len(rows)) if wanted else ():
-        if wanted <= set(map(fold, rows[index])):
-            return index
+    found = [index for index in range(first, len(rows)) if wanted <= set(map(fold, rows[index]))]
+    if wanted and found and (found[0] == first or _could_be_header(rows, found)):
+        return found[0]
     if header or expected:
         return first
     top, *rest = rows[first : first + 30]

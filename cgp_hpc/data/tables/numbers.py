@@ -1,5 +1,6 @@
 """Tell numbers from text, in whichever way the table writes them."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -115,3 +116,19 @@ class NumberReader:
                 place = f"{cells.place(row)}, column '{cells.names[index]}'"
                 raise InputError(f"{place}: '{cells.columns[index][row]}' {cause}")
         return values
+
+    def shown_mark(self) -> str | None:
+        """The decimal mark, if any number has a fraction."""
+        fractions = (self._interpret(index)[0] for index in self._plain)
+        return self._decimal if any((np.modf(one)[0] ** 2 > 0).any() for one in fractions) else None
+
+
+def require_one_decimal_mark(parts: Sequence[Cells]) -> None:
+    """Read as one table, one file's 2.831 would be taken for thousands beside another's 2,83."""
+    readers = (NumberReader(part, list(range(len(part.columns))), None) for part in parts)
+    marks = {reader.shown_mark(): part for reader, part in zip(readers, parts, strict=True)}
+    if "." in marks and "," in marks:
+        raise InputError(
+            f"{marks[','].place(0)}: this file has decimal commas, but there are decimal points "
+            f"from {marks['.'].place(0)}; save the files alike"
+        )

@@ -5,43 +5,25 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow.compute as pc
 
 from ...errors import InputError
 from ..dataset import Column, Dataset
+from .categories import read_categories
 from .cells import Cells, as_text, side_by_side, stacked
 from .files import read_cells
 from .header import find_column, find_header, is_position
-from .numbers import BLANK, NumberReader
+from .numbers import BLANK, NumberReader, require_one_decimal_mark
 
 MOST_CATEGORIES = 100  # unless the column is listed under `categories`
 FEW = 20  # so many distinct values are never taken for an identifier or a measurement
 
 
-def read_categories(column: Any) -> tuple[np.ndarray, tuple[str, ...]]:
-    """Each row's index among the sorted texts, with NaN where it is missing."""
-    column = as_text(column)
-    found = pc.unique(column)
-    texts = found.to_pylist()
-    names = sorted(set(texts) - set(BLANK))
-    index = {name: place for place, name in enumerate(names)}
-    codes = np.array([index.get(text, np.nan) for text in texts], float)
-    return codes[pc.index_in(column, found).to_numpy(zero_copy_only=False)], tuple(names)
-
-
-def recode(codes: np.ndarray, texts: Sequence[str], known: Sequence[str]) -> np.ndarray:
-    """From indices into `texts` to indices into `known`, or one beyond it for a new category."""
-    index = {text: place for place, text in enumerate(known)}
-    indices = np.array([*(index.get(text, len(known)) for text in texts), np.nan])
-    return indices[np.nan_to_num(codes, nan=len(texts)).astype(int)]
-
-
-def _labels(cells: Cells, index: int, numbers: NumberReader) -> tuple[np.ndarray, tuple[str, ...]]:
+def _labels(column: Any, values: np.ndarray | None) -> tuple[np.ndarray, tuple[str, ...]]:
     """Numbers sort as numbers, and each keeps its first spelling."""
-    if (values := numbers.if_all_numbers(index)) is None:
-        return read_categories(cells.columns[index])
+    if values is None:
+        return read_categories(column, spell=str)
     distinct, first, codes = np.unique(values, return_index=True, return_inverse=True)
-    names = as_text(cells.columns[index].take(first[~np.isnan(distinct)])).to_pylist()
+    names = as_text(column.take(first[~np.isnan(distinct)])).to_pylist()
     return np.where(np.isnan(values), np.nan, codes), tuple(names)
 
 
@@ -83,7 +65,10 @@ def _read_files(paths: Sequence[Sequence[Path]], options: Any) -> Cells:
             path, options, lambda rows: find_header(rows, names, options.header, by_name)
         )
 
-    return stacked([side_by_side([read(path, len(row) == 1) for path in row]) for row in paths])
+    parts = [[read(path, len(row) == 1) for path in row] for row in paths]
+    if sum(map(len, parts)) > 1 and not options.decimal:
+        require_one_decimal_mark([part for row in parts for part in row])
+    return stacked(list(map(side_by_side, parts)), options.decimal)
 
 
 def read_table(paths: Sequence[Sequence[Path]], options: Any) -> tuple[Dataset, list[str]]:
@@ -107,10 +92,11 @@ def read_table(paths: Sequence[Sequence[Path]], options: Any) -> tuple[Dataset, 
     columns_of("header", [cells.names[index] for index in kept])  # refuses a repeated name
 
     numbers = NumberReader(cells, [*set(kept) - set(categorical), target], options.decimal)
-    codes, classes = _labels(cells, target, numbers)
+    as_numbers = None if target in categorical else numbers.if_all_numbers(target)
+    codes, classes = _labels(cells.columns[target], as_numbers)
     where = f"{file}, column '{cells.names[target]}'"
     if target not in categorical:
-        _check_target(where, classes, len(codes), numbers.if_all_numbers(target))
+        _check_target(where, classes, len(codes), as_numbers)
     attributes = [_attribute(cells, index, numbers, index in categorical) for index in kept]
     values = np.array([column for column, _ in attributes])
 
@@ -120,8 +106,11 @@ def read_table(paths: Sequence[Sequence[Path]], options: Any) -> tuple[Dataset, 
         values, codes = values[:, complete], codes[complete]
         notes.append(f"dropped {(~complete).sum():,} rows with missing values")
     elif np.isnan(codes).any():
-        place = f"{cells.place(int(np.isnan(codes).argmax()))}, column '{cells.names[target]}'"
-        raise InputError(f"{place}: the label is missing; `missing: drop` leaves such rows out")
+        row = int(np.isnan(codes).argmax())
+        cause = "the label is missing; `missing: drop` leaves such rows out"
+        if (text := as_text(cells.columns[target])[row].as_py()) not in BLANK:
+            cause += f". If '{text}' is a class, list the column under `categories`"
+        raise InputError(f"{cells.place(row)}, column '{cells.names[target]}': {cause}")
     present, labels = np.unique(codes.astype(int), return_inverse=True)
     if len(present) < 2:
         found = f"only the class '{classes[present[0]]}'" if len(present) else "no complete row"
