@@ -132,6 +132,15 @@ def test_names_stay_text_in_latex_pdf_and_csv(reported, tmp_path):
         assert not text.str.match("[=+@-]").any()
 
 
+def test_a_changed_study_leaves_no_outdated_files(reported, tmp_path):
+    folder = shutil.copytree(reported, tmp_path / "copy")
+    (folder / "report/tables/mine.csv").touch()
+    assert len(list(folder.rglob("noise.*"))) == 3
+    cli(folder / "study.yaml", "--out", folder, "--set", "redundancy=", report=True)
+    assert not list(folder.rglob("noise.*"))
+    assert (folder / "report/tables/mine.csv").exists()
+
+
 @pytest.mark.parametrize("fault", ["run", "commit"])
 def test_a_study_in_progress_is_marked(tmp_path, fault):
     cli(write_study(tmp_path), "--out", tmp_path, fault=fault, status=1)

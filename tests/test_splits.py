@@ -48,9 +48,9 @@ def test_each_stage_is_a_stratified_cross_validation_of_its_own_rows():
 @pytest.mark.parametrize("seed", range(60))
 def test_no_final_run_is_tested_on_a_row_that_tuning_saw(seed):
     rng = np.random.default_rng(seed)
-    size = int(rng.choice([7, 8, 12, 90]))
+    size = int(rng.choice([18, 19, 25, 90]))
     labels = rng.permutation(np.r_[0, 0, 1, 1, rng.random(size - 4) < rng.random()].astype(int))
-    rows, positives = int(rng.integers(2, size)), int(rng.integers(1, labels.sum()))
+    rows, positives = int(rng.integers(5, size)), int(rng.integers(1, labels.sum()))
     negatives = int(rng.integers(1, size - labels.sum() + 1))
     holdout = [
         None,
@@ -61,7 +61,7 @@ def test_no_final_run_is_tested_on_a_row_that_tuning_saw(seed):
     dataset = replace(CREDIT, labels=labels, holdout=holdout)
     tuning, final = masks("tuning", dataset, 3), masks("final", dataset, 3)
     seen = tuning.any(axis=(0, 1, 2))
-    assert seen.sum() == count_tuning_rows(dataset)
+    assert seen.sum() == count_tuning_rows(dataset, 3).sum()
     assert not (final[1] & seen).any()
     for training, test in (tuning, final):
         assert training.any(axis=2).all()
@@ -71,12 +71,43 @@ def test_no_final_run_is_tested_on_a_row_that_tuning_saw(seed):
         assert (final[0].sum(axis=2) == holdout.rows).all()
 
 
+@pytest.mark.parametrize("rare", [1, 5, 6, 9])
+def test_tuning_leaves_a_rare_class_in_as_many_test_folds_as_before(rare):
+    labels = (np.arange(200) < rare).astype(int)
+    tests = masks("final", replace(CREDIT, labels=labels))[1]
+    assert ((tests & (labels == 1)).any(axis=2).sum(axis=1) == min(rare, 5)).all()
+
+
+def test_under_a_holdout_tuning_copies_the_design_and_every_split_is_new():
+    dataset = replace(CREDIT, holdout=Holdout(30, 6, in_order=False))
+    for stage, splits in (("tuning", 20), ("final", 4)):
+        training, tests = masks(stage, dataset).reshape(2, 20, -1)
+        assert {(rows.sum(), CREDIT.labels[rows].sum()) for rows in training} == {(30, 6)}
+        assert len(np.unique(tests, axis=0)) == splits
+
+
+def test_one_fixed_split_says_nothing_of_new_data_and_is_not_tuned_on(tmp_path):
+    study = {
+        "datasets": [{"name": "credit", "holdout": {"rows": 400, "in_order": True}}],
+        "algorithm": {"learner": "nearest_neighbours"},
+        "variants": {"few": {"neighbours": [1, 2]}, "many": {"neighbours": 400}},
+        "folds": 2,
+        "final": {"repeats": 3},
+    }
+    words = write_study(tmp_path, study), "--out", tmp_path, "--workers", 1
+    assert "its one test set" in cli(*words, "--set", "tuning.rows=shared", status=2).stderr
+    cli(*words)
+    with cgp_hpc.load_analysis(tmp_path) as analysis:
+        [effect] = analysis.effects.itertuples()
+    assert (effect.verdict, effect.new_data_verdict) == ("worse", "undecided")
+
+
 def test_the_share_that_the_t_test_assumes_is_the_share_tested():
     for holdout in (None, Holdout(400, None, in_order=False), Holdout(400, None, in_order=True)):
         dataset = replace(CREDIT, holdout=holdout)
         tests = masks("final", dataset)[1].sum(axis=2).mean()
-        pool = 653 if holdout and holdout.in_order else 653 - 218
-        assert share_tested(dataset, 5, tuning_apart=True) == pytest.approx(tests / pool)
+        pool = 253 if holdout and holdout.in_order else 653 - 218
+        assert share_tested(dataset, 5) == pytest.approx(tests / pool, abs=0.003)
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -134,7 +165,7 @@ def test_a_table_too_small_to_tune_is_refused(tmp_path):
         "algorithm": {"nodes": [5, 9], "iterations": 50},
     }
     said = cli(write_study(tmp_path, study), cwd=tmp_path, status=2).stderr
-    assert "data set tiny: tuning would have 4 of its 12 rows, and needs 5" in said
+    assert "data set tiny: tuning would have 2 of its 12 rows, and needs 5" in said
     path = write_study(tmp_path, study, folds=4)
     assert "tiny is tuned on 4 of its 12 rows" in cli("plan", path).stdout
     cli(path, cwd=tmp_path)

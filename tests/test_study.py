@@ -153,3 +153,9 @@ def test_any_setting_can_be_tuned_or_compared(tmp_path):
         "point, offspring=10": 4,
     }
     assert [candidates[0].generations for candidates in variants.values()] == [998, 98] * 2
+
+
+def test_no_limit_may_be_spelt_out():
+    assignments = ["algorithm.levels_back=[none, 3]", "algorithm.evaluations=", "algorithm.nodes=9"]
+    candidates = load_study("smoke", assignments).study.candidates("cancer")[""]
+    assert [(one.levels_back, one.evaluations) for one in candidates] == [(0, 0), (3, 0)]

@@ -83,6 +83,32 @@ def test_kinds_of_file(tmp_path):
         assert_is_the_clean_table(read(tmp_path, None, name=name))
 
 
+def test_files_read_as_one_table_keep_their_decimals(tmp_path):
+    points, commas = "a,label\n2.831,x\n1.500,y\n", "a;label\n2,83;x\n1,5;y\n"
+    with pytest.raises(InputError, match=r"1table\.csv, line 2: this file has decimal commas"):
+        read(tmp_path, points, commas)
+    assert read(tmp_path, "a,label\n7,x\n", commas).values.tolist() == [[7, 2.83, 1.5]]
+    frame = pd.read_csv(tmp_path / "table.csv").assign(a=2.831)
+    frame.to_excel(tmp_path / "t.xlsx", index=False)
+    frame.to_parquet(tmp_path / "t.parquet")
+    paths = [[tmp_path / name] for name in ("t.xlsx", "t.parquet", "1table.csv")]
+    entry = DatasetEntry(name="mine", path="t", target="label", decimal=",")
+    assert read_table(paths, entry)[0].values.tolist() == [[2.831, 2.831, 2.83, 1.5]]
+
+
+def test_labels_listed_as_categories_stay_text(tmp_path):
+    table = "a,label\n1,1.1\n2,1.10\n3,None\n4,1.0\n"
+    with pytest.raises(InputError, match="If 'None' is a class, list the column under"):
+        read(tmp_path, table)
+    assert read(tmp_path, table, categories="label").classes == ("1.0", "1.1", "1.10", "None")
+
+
+@pytest.mark.parametrize("value", ["yes", "né"])
+def test_a_class_is_not_taken_for_the_targets_name(tmp_path, value):
+    with pytest.raises(InputError, match=f"no column '{value}'"):
+        read(tmp_path, CLEAN.replace("1.5,red,3,yes", "1.5,red,3,no"), target=value)
+
+
 def test_options(tmp_path):
     dataset = read(tmp_path, CLEAN, drop="GRÖSSE", categories=["count"], missing="drop")
     assert [column.name for column in dataset.columns] == ["colour", "count"]
@@ -173,3 +199,7 @@ def test_plan_describes_and_awkward_tables_run(tmp_path):
     (tmp_path / "t.csv").unlink()
     extended = cli(study, "--out", tmp_path / "out", "--set", "final.repeats=3").stdout
     assert "using the copy in the results" in extended
+    assert "test sets that lack 'rare' are scored without it" in extended
+    for change in ("path=typo.csv", "target=text", "drop=huge"):
+        words = "--out", tmp_path / "out", "--set", f"datasets.mine.{change}"
+        assert "csv does not exist" in cli(study, *words, status=2).stderr

@@ -78,6 +78,7 @@ class Setup(NamedTuple):
     paired: bool
     margin: float
     test_shares: dict[str, float]  # by data set
+    held_out: set[str]  # the data sets whose repeats each have a single split
 
 
 def _compare(
@@ -97,9 +98,9 @@ def _compare(
         is_score = measure == "test_score"
         margin = setup.margin if is_score else RELATIVE_MARGIN * float(first.mean())
         here = on_this_data(first, second, setup.paired)
-        beyond = on_new_data(
-            first, second, setup.paired, setup.test_shares[both["dataset"].iloc[0]]
-        )
+        if (dataset := both["dataset"].iloc[0]) in setup.held_out:
+            first, second = first.mean(axis=1), second.mean(axis=1)
+        beyond = on_new_data(first, second, setup.paired, setup.test_shares[dataset])
         yield (
             {"measure": measure, "difference": here.mean, "margin": margin}
             | _judge(here, margin, is_score)

@@ -104,14 +104,14 @@ class Analysis:
     def effects(self) -> pd.DataFrame:
         from .effects import Setup, effects
 
-        shares = {
-            name: share_tested(
-                self.record.dataset(name), self.study.folds, self.study.tunes_apart(name)
-            )
-            for name in (entry.name for entry in self.study.datasets)
-        }
-        paired = PROTOCOLS[self.study.protocol].paired_folds
-        return effects(self.layout, self.runs, Setup(paired, self.study.report.margin, shares))
+        datasets = {entry.name: self.record.dataset(entry.name) for entry in self.study.datasets}
+        setup = Setup(
+            PROTOCOLS[self.study.protocol].paired_folds,
+            self.study.report.margin,
+            {name: share_tested(one, self.study.folds) for name, one in datasets.items()},
+            {name for name, one in datasets.items() if one.holdout},
+        )
+        return effects(self.layout, self.runs, setup)
 
     @cached_property
     def solving(self) -> pd.DataFrame:

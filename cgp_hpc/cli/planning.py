@@ -15,7 +15,7 @@ from ..study.cost import Estimate, estimate
 from ..study.grid import Grid
 from ..study.loader import StudyFile, load_study
 from ..study.schema import Study
-from ..study.sources import load_datasets
+from ..study.sources import StoredTables, load_datasets
 from ..study.splits import describe_tuning
 
 MOST_SHOWN = 100  # columns or classes
@@ -33,14 +33,15 @@ class Plan(NamedTuple):
         return f"{self.name} ({self.study.protocol} protocol): {self.estimate}"
 
 
-def _stored_tables(file: StudyFile, folder: Path) -> dict[str, Dataset]:
-    own = [entry.name for entry in file.study.datasets if entry.path]
+def _stored_tables(file: StudyFile, folder: Path) -> StoredTables:
+    own = {entry.source for entry in file.study.datasets if entry.path}
     if not (own and (folder / RESULTS).exists()):
         return {}
     from ..store.record import Record
 
     with Record(folder) as record:
-        return {name: record.dataset(name) for name in own if name in record.dataset_names}
+        entries = (entry for entry in record.study.datasets if entry.source in own)
+        return {entry.source: record.dataset(entry.name) for entry in entries}
 
 
 def make_plan(arguments: Namespace) -> Plan:

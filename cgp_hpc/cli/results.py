@@ -11,7 +11,7 @@ from ..data.redundancy import BASELINE
 from ..errors import CgpError
 from ..report.tables import as_text, write_csv
 from ..store.record import Record
-from ..study.tables import DETAILS
+from ..study.tables import DETAILS, VARIANTS
 
 
 def _write_report(analysis: Analysis) -> None:
@@ -23,6 +23,10 @@ def _write_report(analysis: Analysis) -> None:
 def show_results(folder: Path, with_report: bool) -> None:
     with load_analysis(folder) as analysis:
         path = analysis.record.path
+        ever = [config.condition for config in analysis.record.configs]
+        kinds = {one.redundancy for one in ever} | {VARIANTS for one in ever if one.variant}
+        for outdated in kinds - set(analysis.tables["kind"]):
+            (path.with_name("tables") / f"{outdated}.csv").unlink(missing_ok=True)
         for kind, table in analysis.tables.groupby("kind", sort=False):
             title = "Baselines" if kind == BASELINE else f"Compared: {kind}"
             print(f"\n{title} ({analysis.study.protocol} protocol)\n{as_text(table)}")

@@ -27,14 +27,33 @@ def assign_folds(labels: np.ndarray, folds: int, seed: int, stratified: bool) ->
     return fold
 
 
-def hold_out(labels: np.ndarray, holdout: Holdout, seed: int, first: np.ndarray) -> np.ndarray:
-    """A mask of the training rows. Those in the mask `first` are taken before any others."""
+def draw_by_class(labels: np.ndarray, counts: np.ndarray, seed: int) -> np.ndarray:
+    """A mask of so many random rows of each class."""
+    order = np.random.default_rng(seed).permutation(len(labels))
+    order = order[np.argsort(labels[order].astype(np.min_scalar_type(len(counts))), kind="stable")]
+    sizes = np.bincount(labels)
+    drawn = np.empty(len(labels), np.bool_)
+    drawn[order] = np.arange(len(labels)) < np.repeat(sizes.cumsum() - sizes + counts, sizes)
+    return drawn
+
+
+def _first(rows: np.ndarray, count: int, apart: np.ndarray) -> np.ndarray:
+    """Rows of the mask `apart` are taken at least in proportion, so the others never run out."""
+    inside, outside = rows[apart[rows]], rows[~apart[rows]]
+    share = -(-count * len(inside) // max(len(rows), 1))
+    return np.concatenate([inside[:share], outside[: count - share]])
+
+
+def hold_out(labels: np.ndarray, holdout: Holdout, seed: int, apart: np.ndarray) -> np.ndarray:
+    """A mask of the training rows."""
     rows, positives, in_order = holdout
     order = np.arange(rows) if in_order else np.random.default_rng(seed).permutation(len(labels))
-    order = order[np.argsort(~first[order], kind="stable")]
     if positives is None:
-        training = order[:rows]
+        parts = [(order, rows)]
     else:
-        negative, positive = order[labels[order] == 0], order[labels[order] == 1]
-        training = np.concatenate([negative[: rows - positives], positive[:positives]])
+        parts = [
+            (order[labels[order] == 0], rows - positives),
+            (order[labels[order] == 1], positives),
+        ]
+    training = np.concatenate([_first(pool, count, apart) for pool, count in parts])
     return np.isin(np.arange(len(labels)), training)

@@ -52,6 +52,8 @@ def _scalar(limits: Limits, usual: tuple[Any, ...], value: Any) -> Any:
         if str(value).lower() not in _TRUTH:
             raise ValueError(f"expected true or false, not {value!r}")
         return _TRUTH[str(value).lower()]
+    if limits.zero_means and (value is None or str(value).lower() == limits.zero_means):
+        return 0
     number = whole_number(value) if limits.kind is int else _real_number(value)
     if number < limits.low:
         raise ValueError(f"should be at least {limits.low:,}, not {value}")

@@ -16,10 +16,16 @@ class Limits(NamedTuple):
     high: float = 2**62
     names: Callable[[], Collection[str]] | None = None
     many: bool = False  # one value of the setting is a whole list
+    zero_means: str = ""  # a word that may be typed for 0
 
 
 def setting(default: Any, low: float = 0, high: float = 2**62) -> Any:
     return field(default=default, metadata={"limits": Limits(type(default), low, high)})
+
+
+def limit(zero_means: str = "none", high: float = 2**62) -> Any:
+    """A count that by default is not set."""
+    return field(default=0, metadata={"limits": Limits(int, 0, high, zero_means=zero_means)})
 
 
 def choice(default: Any, names: Callable[[], Collection[str]]) -> Any:
@@ -84,7 +90,7 @@ class CgpSettings(Settings):
 
     nodes: int = setting(500, 1, 1_000_000)
     iterations: int = setting(100_000, 1)
-    evaluations: int = setting(0)  # a budget in place of `iterations`; 0 for none
+    evaluations: int = limit()  # a budget in place of `iterations`
     parents: int = setting(1, 1, 100)
     offspring: int = setting(4, 1, 1000)
     functions: tuple[str, ...] = choice(
@@ -92,7 +98,7 @@ class CgpSettings(Settings):
         _names_in("..cartesian.genome", "NODE_FUNCTIONS"),
     )
     constants: tuple[float, ...] = _constants()
-    levels_back: int = setting(0, 0, 1_000_000)  # 0 for no limit
+    levels_back: int = limit(high=1_000_000)
     mutation: str = choice("single", _names_in("..cartesian.mutation", "OPERATORS"))
     mutation_rate: float = setting(0.03, 1e-9, 1)
     neutral_drift: bool = setting(True)
@@ -135,7 +141,7 @@ class TreeSettings(Settings):
     generations: int = setting(50, 1, 1_000_000)
     selection: str = choice("pareto", lambda: ("pareto", "scalar"))
     start: str = choice("random", lambda: ("random", "records", "decision_tree", "image"))
-    records: int = setting(0)  # how many the seed fits; 0 for all
+    records: int = limit("all")  # how many the seed fits
     leaves: int = setting(16, 2, 100_000)  # of the decision tree
     functions: tuple[str, ...] = choice(
         (
@@ -191,7 +197,7 @@ class NeighboursSettings(ScikitSettings):
 @dataclass(frozen=True)
 class DecisionTreeSettings(ScikitSettings):
     learner = "decision_tree"
-    max_depth: int = setting(0, 0, 10_000)  # 0 for no limit
+    max_depth: int = limit(high=10_000)
     min_leaf: int = setting(1, 1, 10**9)
 
 

@@ -6,6 +6,7 @@ import pandas as pd
 
 from ..analysis.findings import Analysis
 from ..analysis.summary import IGNORABLE
+from ..study.identity import Condition
 from ..study.tables import VARIANTS
 
 MOST_NAMED = 6
@@ -68,13 +69,10 @@ def _attributes(table: pd.DataFrame) -> Iterator[str]:
         )
         yield (
             f"Of kind {kind}, they are {lead}: {mean['added_connected']:.0%} are connected, "
-            "against "
-            f"{mean['original_connected']:.0%} of the original attributes, and "
+            f"against {mean['original_connected']:.0%} of the original attributes, and "
             f"{mean['added_influential']:.0%} are worth {IGNORABLE} or more of the test score, "
-            "against "
-            f"{mean['original_influential']:.0%}. Shuffling one costs "
-            f"{mean['added_influence']:z.4f} on "
-            f"average, against {mean['original_influence']:z.4f}."
+            f"against {mean['original_influential']:.0%}. Shuffling one costs "
+            f"{mean['added_influence']:z.4f} on average, against {mean['original_influence']:z.4f}."
         )
 
 
@@ -95,11 +93,10 @@ def _convergence(analysis: Analysis) -> Iterator[str]:
 
 def _seeding(poster: pd.DataFrame) -> Iterator[str]:
     for row in poster.itertuples():
+        condition = Condition(row.dataset, row.redundancy, row.percent, row.variant)
         yield (
-            f"{', '.join(filter(None, [row.dataset, row.variant]))}: the program chosen without "
-            "the "
-            f"held-out rows gets {row.held_out_hits:.1f} of {row.perfect:.0f} hits on them, "
-            "against "
+            f"{condition}: the program chosen without the held-out rows gets "
+            f"{row.held_out_hits:.1f} of {row.perfect:.0f} hits on them, against "
             f"{row.start_hits:.1f} at the start. Picking by those rows would report "
             f"{row.highest_hits:.1f}."
         )

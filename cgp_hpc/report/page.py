@@ -2,6 +2,7 @@
 
 import base64
 import io
+import re
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
@@ -42,6 +43,10 @@ def _figures(figures: Figures, analysis: Analysis, folder: Path) -> Iterator[dic
         }
 
 
+def _linked_files(page: str) -> set[str]:
+    return set(re.findall(r'<a href="((?:tables|figures)/\w+\.\w+)">', page))
+
+
 def write_report(analysis: Analysis) -> Path:
     """Return the page's path."""
     folder, protocol = analysis.record.path.with_name("report"), analysis.study.protocol
@@ -73,5 +78,8 @@ def write_report(analysis: Analysis) -> Path:
         study=analysis.study.model_dump_json(indent=1, exclude_defaults=True),
         environments=analysis.record.file["environments"].asstr()[()],
     )
-    (folder / "index.html").write_text(page, "utf-8")
-    return folder / "index.html"
+    if (path := folder / "index.html").exists():  # the study may have changed since
+        for outdated in _linked_files(path.read_text("utf-8", "replace")) - _linked_files(page):
+            (folder / outdated).unlink(missing_ok=True)
+    path.write_text(page, "utf-8")
+    return path

@@ -10,7 +10,7 @@ from ..data.redundancy import count_added
 from ..learners.settings import CgpSettings, Settings, TreeSettings
 from .grid import Grid
 from .identity import FINAL, TUNING, Config, Design
-from .splits import count_tuning_rows
+from .splits import TUNING_PARTS
 
 
 class Pace(NamedTuple):
@@ -60,7 +60,9 @@ def _cgp_seconds(
 
 def run_seconds(design: Design, config: Config, stage: str, dataset: Dataset) -> float:
     condition, settings, tuning_apart = config
-    rows = count_tuning_rows(dataset) if tuning_apart and stage == TUNING else len(dataset.labels)
+    rows: float = len(dataset.labels)
+    if tuning_apart and stage == TUNING and not (dataset.holdout and dataset.holdout.in_order):
+        rows /= TUNING_PARTS
     cells = rows * count_inputs(dataset, condition.percent)
     if isinstance(settings, CgpSettings):
         learning = _cgp_seconds(

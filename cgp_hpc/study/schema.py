@@ -57,6 +57,11 @@ class DatasetEntry(Section):
     def is_image(self) -> bool:
         return bool(self.path) and self.path[0][0].lower().endswith(images.SUFFIXES)
 
+    @property
+    def source(self) -> str:
+        """Equal for entries that read the same files in the same way."""
+        return self.model_dump_json(exclude={"about", "holdout", "algorithm"})
+
     @model_validator(mode="after")
     def _has_a_source(self) -> Self:
         if not self.path and self.name not in builtin.NAMES:

@@ -1,5 +1,6 @@
 """Load the data sets that a study names, and check that its settings suit them."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,19 +11,19 @@ from ..data.dataset import Dataset, Holdout
 from ..errors import InputError
 from .loader import BUILT_IN, StudyFile
 from .schema import DatasetEntry, Study
-from .splits import count_tuning_rows
+from .splits import HOLDOUT_PARTS, count_tuning_rows
+
+StoredTables = dict[str, Dataset]  # by their entry's `source`
 
 
-def _read(
-    entry: DatasetEntry, file: StudyFile, stored: dict[str, Dataset]
-) -> tuple[Dataset, list[str]]:
+def _read(entry: DatasetEntry, file: StudyFile, stored: StoredTables) -> tuple[Dataset, list[str]]:
     if not entry.path:
         return builtin.load(entry.name), []
     folder = Path() if file.path in BUILT_IN.values() else file.path.parent
     paths = [[folder / Path(name).expanduser() for name in row] for row in entry.path]
     for missing in (path for row in paths for path in row if not path.exists()):
-        if entry.name in stored:
-            return stored[entry.name], [f"{missing} is gone; using the copy in the results"]
+        if entry.source in stored:
+            return stored[entry.source], [f"{missing} is gone; using the copy in the results"]
         cause = f"{missing} does not exist. {entry.about}".strip()
         raise InputError(f"{file.path.name}: data set {entry.name}: {cause}")
     if entry.is_image:
@@ -57,20 +58,39 @@ def _misfit(entry: DatasetEntry, dataset: Dataset, file: StudyFile) -> str | Non
     return None if fits else f"holdout: it has {counts[1]} positive rows and {counts[0]} others"
 
 
-def _too_small_to_tune(name: str, dataset: Dataset, study: Study) -> str | None:
-    if dataset.image_width or not study.tunes_apart(name):
+def _untunable(name: str, dataset: Dataset, study: Study) -> str | None:
+    if dataset.image_width or not study.is_tuned(name):
         return None
-    rows, needed = count_tuning_rows(dataset), 2 if dataset.holdout else study.folds
-    if rows >= needed:
+    if not study.tunes_apart(name):
+        fixed = dataset.holdout and dataset.holdout.in_order
+        return "tuning would select on its one test set; set tuning.rows: apart" if fixed else None
+    rows = count_tuning_rows(dataset, study.folds).sum()
+    if rows >= (needed := HOLDOUT_PARTS if dataset.holdout else study.folds):
         return None
     return (
-        f"tuning would have {rows} of its {len(dataset.labels)} rows, and needs {needed}; "
-        "use fewer folds, or give each setting one value"
+        f"tuning would have {rows} of its {len(dataset.labels)} rows, and needs {needed}; use "
+        "fewer folds, or one value for each setting. tuning.rows: shared would flatter the scores"
     )
 
 
+def _scarce_classes(name: str, dataset: Dataset, study: Study) -> Iterator[str]:
+    def named(are_scarce: np.ndarray) -> str:
+        names = [repr(dataset.classes[index]) for index in np.flatnonzero(are_scarce)]
+        return ", ".join(names[:6] + ["..."] * (len(names) > 6))
+
+    labels, holdout = dataset.labels, dataset.holdout
+    tested = labels[holdout.rows :] if holdout and holdout.in_order else labels
+    needed = 1 if holdout else study.folds
+    if scarce := named(np.bincount(tested, minlength=len(dataset.classes)) < needed):
+        yield f"test sets that lack {scarce} are scored without it, which can raise the mean"
+    if study.tunes_apart(name) and (
+        lacks := named(count_tuning_rows(dataset, study.folds) < needed)
+    ):
+        yield f"tuning has too few rows of {lacks} to select for it"
+
+
 def load_datasets(
-    file: StudyFile, stored: dict[str, Dataset]
+    file: StudyFile, stored: StoredTables
 ) -> tuple[dict[str, Dataset], dict[str, list[str]]]:
     """The data sets, and notes on how each was read. `stored` stands in for files that are gone."""
     datasets, notes = {}, {}
@@ -78,7 +98,8 @@ def load_datasets(
         dataset, notes[entry.name] = _read(entry, file, stored)
         holdout = Holdout(**dict(entry.holdout)) if entry.holdout else None
         dataset = datasets[entry.name] = replace(dataset, holdout=holdout)
-        cause = _misfit(entry, dataset, file) or _too_small_to_tune(entry.name, dataset, file.study)
-        if cause:
+        if cause := _misfit(entry, dataset, file) or _untunable(entry.name, dataset, file.study):
             raise InputError(f"{file.path.name}: data set {entry.name}: {cause}")
+        if not dataset.image_width:
+            notes[entry.name] += _scarce_classes(entry.name, dataset, file.study)
     return datasets, notes

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..data.dataset import Dataset
-from ..data.folds import Rows, assign_folds, hold_out
+from ..data.dataset import Dataset, Holdout
+from ..data.folds import Rows, assign_folds, draw_by_class, hold_out
 from .identity import TUNING, Run
 from .protocol import PROTOCOLS
 
@@ -18,19 +18,38 @@ if TYPE_CHECKING:  # workers do without pydantic
     from .schema import Study
 
 TUNING_PARTS = 3  # tuning has one of these
-HOLDOUT_PARTS = 5  # under a holdout, a tuning run is tested on one of these, of tuning's rows
+HOLDOUT_PARTS = 5  # under a holdout, a tuning run is tested on at least one of these, of its rows
 
 
-def count_tuning_rows(dataset: Dataset) -> int:
-    if dataset.holdout and dataset.holdout.in_order:
-        return dataset.holdout.rows  # no final run is tested on these anyway
-    return -(-len(dataset.labels) // TUNING_PARTS)
+def count_tuning_rows(dataset: Dataset, folds: int) -> np.ndarray:
+    """By class. A fold that lacks a class scores higher, so each keeps a row for every fold."""
+    labels, holdout = dataset.labels, dataset.holdout
+    if holdout and holdout.in_order:  # no final run is tested on these anyway
+        return np.bincount(labels[: holdout.rows], minlength=len(dataset.classes))
+    counts = np.bincount(labels)
+    spare = counts - (1 if holdout else folds)
+    return np.minimum((counts + 1) // TUNING_PARTS, spare).clip(0)
 
 
 def _tuning_rows(run: Run, dataset: Dataset) -> np.ndarray:
+    labels = dataset.labels
     if dataset.holdout and dataset.holdout.in_order:
-        return np.arange(len(dataset.labels)) < dataset.holdout.rows
-    return assign_folds(dataset.labels, TUNING_PARTS, run.tuning_rows_seed, stratified=True) == 0
+        return np.arange(len(labels)) < dataset.holdout.rows
+    counts = count_tuning_rows(dataset, run.design.folds)
+    return draw_by_class(labels, counts, run.tuning_rows_seed)
+
+
+def _tuning_holdout(labels: np.ndarray, holdout: Holdout) -> Holdout:
+    """As like the study's own as tuning's rows allow."""
+
+    def fit(wanted: int, available: int) -> int:
+        return min(wanted, int(available) * (HOLDOUT_PARTS - 1) // HOLDOUT_PARTS)
+
+    if holdout.positives is None:
+        return Holdout(fit(holdout.rows, len(labels)), None, in_order=False)
+    positives = fit(holdout.positives, (labels == 1).sum())
+    negatives = fit(holdout.rows - holdout.positives, (labels == 0).sum())
+    return Holdout(positives + negatives, positives, in_order=False)
 
 
 def split_rows(run: Run, dataset: Dataset) -> Rows:
@@ -39,31 +58,32 @@ def split_rows(run: Run, dataset: Dataset) -> Rows:
     if dataset.image_width:  # a picture is only compressed
         return Rows(~nothing, ~nothing)
 
-    def fold_of(rows: np.ndarray, folds: int = run.design.folds, fold: int = run.fold) -> Rows:
+    def fold_of(rows: np.ndarray) -> Rows:
         is_test = nothing.copy()
-        is_test[rows] = assign_folds(labels[rows], folds, seed, paired) == fold
+        is_test[rows] = assign_folds(labels[rows], run.design.folds, seed, paired) == run.fold
         return Rows(rows & ~is_test, is_test)
 
     tuning = _tuning_rows(run, dataset) if run.config.tuning_apart else nothing
     if run.stage == TUNING and run.config.tuning_apart:
-        return fold_of(tuning, HOLDOUT_PARTS, 0) if dataset.holdout else fold_of(tuning)
+        if not dataset.holdout:
+            return fold_of(tuning)
+        # Each run has its own split, since a ranking takes them for separate evidence.
+        training, holdout = nothing.copy(), _tuning_holdout(labels[tuning], dataset.holdout)
+        training[tuning] = hold_out(labels[tuning], holdout, seed + run.fold, nothing)
+        return Rows(training, tuning & ~training)
     if dataset.holdout:
-        training = hold_out(labels, dataset.holdout, seed, first=tuning)
+        training = hold_out(labels, dataset.holdout, seed, tuning)
         return Rows(training, ~training & ~tuning)
     training, test = fold_of(~tuning)
     # Tuning's rows lose a fold too, so that a run trains on as many rows as if nothing were tuned.
     return Rows(training | fold_of(tuning).training if tuning.any() else training, test)
 
 
-def share_tested(dataset: Dataset, folds: int, tuning_apart: bool) -> float:
-    """Of the rows that final runs may be tested on, the share that one run is."""
-    if dataset.image_width:
+def share_tested(dataset: Dataset, folds: int) -> float:
+    """Of the rows that final runs may be tested on, the share that each one is."""
+    if dataset.image_width or (dataset.holdout and dataset.holdout.in_order):
         return 1.0
-    if not dataset.holdout:
-        return 1 / folds
-    rows = len(dataset.labels)
-    reserved = count_tuning_rows(dataset) * (tuning_apart and not dataset.holdout.in_order)
-    return min(1.0, (rows - dataset.holdout.rows) / (rows - reserved))
+    return 1 - dataset.holdout.rows / len(dataset.labels) if dataset.holdout else 1 / folds
 
 
 def describe_tuning(study: "Study", dataset_named: Callable[[str], Dataset]) -> Iterator[str]:
@@ -73,5 +93,6 @@ def describe_tuning(study: "Study", dataset_named: Callable[[str], Dataset]) -> 
         return
     for name in tuned:
         if not (dataset := dataset_named(name)).image_width:
-            rows = f"{count_tuning_rows(dataset):,} of its {len(dataset.labels):,} rows"
+            count = count_tuning_rows(dataset, study.folds).sum()
+            rows = f"{count:,} of its {len(dataset.labels):,} rows"
             yield f"{name} is tuned on {rows}, and final runs are tested on the others."
