@@ -96,6 +96,14 @@ def test_files_read_as_one_table_keep_their_decimals(tmp_path):
     assert read_table(paths, entry)[0].values.tolist() == [[2.831, 2.831, 2.83, 1.5]]
 
 
+@pytest.mark.parametrize("slip", ["Né", "né.", "ne\u0301"])
+def test_labels_that_look_alike_are_pointed_out(tmp_path, slip):
+    assert len(read(tmp_path, CLEAN + f"1,red,1,{slip}\n").classes) == 4
+    entry = DatasetEntry(name="mine", path="table.csv", target="label")
+    [note] = read_table([[tmp_path / "table.csv"]], entry)[1]
+    assert ascii(slip) in note
+
+
 def test_labels_listed_as_categories_stay_text(tmp_path):
     table = "a,label\n1,1.1\n2,1.10\n3,None\n4,1.0\n"
     with pytest.raises(InputError, match="If 'None' is a class, list the column under"):

@@ -1,13 +1,14 @@
 """Columns whose values are names."""
 
 import re
-from collections.abc import Callable, Sequence
+import unicodedata
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import pyarrow.compute as pc
 
-from .cells import Cells, as_text
+from .cells import Cells, as_text, fold
 from .numbers import BLANK
 
 WHOLE_NUMBER = r"^(-?\d+)[.,]0$"
@@ -29,6 +30,16 @@ def read_categories(
     index = {name: place for place, name in enumerate(names)}
     codes = np.array([index.get(text, np.nan) for text in texts], float)
     return codes[pc.index_in(column, found).to_numpy(zero_copy_only=False)], tuple(names)
+
+
+def look_alikes(name: str, texts: Sequence[str]) -> Iterator[str]:
+    """They may be a slip or be meant, so they are neither merged nor passed over."""
+    first: dict[str, str] = {}
+    for text in texts:
+        key = fold(unicodedata.normalize("NFKC", text)).rstrip(".")
+        if (other := first.setdefault(key, text)) != text:
+            yield f"column '{name}': {other!a} and {text!a} are spelt apart, and so count as two"
+            return
 
 
 def match_categories(cells: Cells, column: int, known: Sequence[str]) -> tuple[np.ndarray, str]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...errors import InputError
 from ..dataset import Column, Dataset
-from .categories import read_categories
+from .categories import look_alikes, read_categories
 from .cells import Cells, as_text, side_by_side, stacked
 from .files import read_cells
 from .header import find_column, find_header, is_position
@@ -101,6 +101,8 @@ def read_table(paths: Sequence[Sequence[Path]], options: Any) -> tuple[Dataset, 
     values = np.array([column for column, _ in attributes])
 
     notes = [*cells.notes, *(f"dropped column '{cells.names[index]}'" for index in dropped)]
+    for name, texts in [*(column for _, column in attributes), (cells.names[target], classes)]:
+        notes += look_alikes(name, texts)
     if options.missing == "drop":
         complete = ~np.isnan(values).any(axis=0) & ~np.isnan(codes)
         values, codes = values[:, complete], codes[complete]
