@@ -87,9 +87,8 @@ def show_plan(made: Plan, in_detail: bool) -> None:
         lines = list(_describe(entry.name, made.datasets[entry.name]))
         notes = [f"  {note}" for note in made.notes[entry.name]]
         print(*lines[: None if in_detail else 1], *notes, sep="\n")
-    if in_detail:
-        for line in describe_tuning(made.study, made.datasets.__getitem__):
-            print(line)
+    for line in describe_tuning(made.study, made.datasets.__getitem__):
+        print(line)
 
 
 def plan(arguments: Namespace) -> None:

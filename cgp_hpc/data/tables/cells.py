@@ -79,9 +79,8 @@ def assemble(
         return f"{path}, {line_of(row if kept_rows is None else kept_rows[row].as_py())}"
 
     notes = [f"{path.name}: skipped {skipped - 1} rows above the header"] * (skipped > 1)
-    if kept_rows is not None and len(
-        gaps := np.setdiff1d(np.arange(kept_rows[-1].as_py()), kept_rows)
-    ):
+    gaps = [] if kept_rows is None else np.setdiff1d(np.arange(kept_rows[-1].as_py()), kept_rows)
+    if len(gaps):
         first = line_of(int(gaps[0]))
         notes.append(f"{path.name}: skipped {len(gaps):,} rows of empty cells, from {first}")
     return Cells(names, [columns[index] for index in kept], place, header is not None, notes)
