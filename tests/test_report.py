@@ -15,6 +15,7 @@ from sklearn.datasets import load_wine
 import cgp_hpc
 from cgp_hpc.analysis import convergence, effects, summary
 from cgp_hpc.learners.settings import LEARNERS
+from cgp_hpc.report.answers import answers
 
 NAME = "<b>&_%=1"
 
@@ -100,6 +101,15 @@ def test_the_analysis_follows_the_runs(reported):
         assert connected.tolist() == pytest.approx(means["added_used"].tolist(), nan_ok=True)
         spread = analysis.sensitivity.filter(regex="^weight($|_prior)").std()
         assert spread["weight_prior_0.25"] > spread["weight"] > spread["weight_prior_4"]
+
+
+@pytest.mark.parametrize("confounded", [True, False])
+def test_the_answer_says_when_size_may_be_the_cause(reported, confounded):
+    with cgp_hpc.load_analysis(reported) as analysis:
+        analysis.effects["nodes_differ"] = confounded
+        headline = next(iter(answers(analysis).values()))[0]
+    assert headline.startswith("Yes")
+    assert ("only where the node count differs" in headline) == confounded
 
 
 def test_names_stay_text_in_a_browser(reported, tmp_path):

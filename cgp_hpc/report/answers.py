@@ -44,8 +44,9 @@ def _verdicts(effects: pd.DataFrame, measure: str) -> Iterator[str]:
 
 def _comparison(effects: pd.DataFrame, margin: float) -> Iterator[str]:
     scores = effects[effects["measure"] == "test_score"]
-    if scores["verdict"].isin(["worse", "better"]).any():
-        yield "Yes, the score changes in some conditions."
+    if len(clear := scores[scores["verdict"].isin(["worse", "better"])]):
+        doubt = ", but only where the node count differs too" * bool(clear["nodes_differ"].all())
+        yield f"Yes, the score changes in some conditions{doubt}."
     elif (scores["verdict"] == "equal").all():
         yield f"The score does not: every condition is within ±{margin:g} of its reference."
     else:
