@@ -79,8 +79,8 @@ def assemble(
         return f"{path}, {line_of(row if kept_rows is None else kept_rows[row].as_py())}"
 
     notes = [f"{path.name}: skipped {skipped - 1} rows above the header"] * (skipped > 1)
-    gaps = [] if kept_rows is None else np.setdiff1d(np.arange(kept_rows[-1].as_py()), kept_rows)
-    if len(gaps):
+    if kept_rows is not None and (last := kept_rows[-1].as_py()) >= len(kept_rows):
+        gaps = np.setdiff1d(np.arange(last), kept_rows)
         first = line_of(int(gaps[0]))
         notes.append(f"{path.name}: skipped {len(gaps):,} rows of empty cells, from {first}")
     return Cells(names, [columns[index] for index in kept], place, header is not None, notes)
