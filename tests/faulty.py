@@ -3,9 +3,10 @@
 import os
 import signal
 import sys
+import time
 
 from cgp_hpc.cli import main
-from cgp_hpc.parallel import launcher, worker
+from cgp_hpc.parallel import launcher, mpi, worker
 from cgp_hpc.store import writer
 from cgp_hpc.study import execute
 
@@ -24,6 +25,11 @@ def die_in_build(file, record, should_stop):
     real_fold(file, record, should_stop)
     if len(file["runs"]) > len(record.file["runs"]):
         os.kill(os.getpid(), signal.SIGKILL)
+
+
+def finalize_slowly(world, status, finalize=mpi.World.finalize):
+    finalize(world, status)
+    time.sleep(1)
 
 
 def crash(*_):
@@ -47,6 +53,8 @@ elif FAULT == "commit":
     writer.Writer.commit = crash
 elif FAULT == "no files" and RANK:
     sys.addaudithook(forbid_users_files)
+elif FAULT == "slow exit" and not RANK:
+    mpi.World.finalize = finalize_slowly
 elif FAULT == "no mpi":
     sys.modules["mpi4py"] = None
 

@@ -219,6 +219,11 @@ def test_no_failure_hangs_the_job(tmp_path, fault):
     assert "OSError: injected" in result.stderr
 
 
+@pytest.mark.parametrize("launcher", [mpich, open_mpi])
+def test_success_is_status_0_whichever_rank_ends_last(tmp_path, launcher):
+    cli(write_study(tmp_path), launcher=launcher(3), fault="slow exit", status=0, cwd=tmp_path)
+
+
 def test_a_mismatched_launcher_is_refused(tmp_path):
     env = {"MPI4PY_MPIABI": "openmpi"}
     open_mpi(2)

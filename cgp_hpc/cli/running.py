@@ -65,6 +65,9 @@ def run(arguments: Namespace) -> int:
     if world:
         world.dismiss()
         world.finalize(status)
+        if launcher.is_hydra():
+            # MPICH signs off in an exit handler. If a rank skips it, the launcher kills the rest.
+            return status
     # Python's own exit would restore the default signal handlers, so that a repeated TERM could
     # change the status. It could also crash a compilation that a stop has left behind.
     os._exit(status)

@@ -117,7 +117,7 @@ class World:
 
     def finalize(self, status: int) -> None:
         if status and launcher.is_hydra():
-            # MPICH's launcher often reports 0 or 9 in place of a rank's status, unless it aborts.
+            # This gives MPICH's launcher the status without waiting for the other ranks to exit.
             time.sleep(0.2)  # lets the last lines out
             self._comm.Abort(status)
         self._mpi.Finalize()
