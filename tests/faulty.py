@@ -30,6 +30,7 @@ def die_in_build(file, record, should_stop):
 def finalize_slowly(world, status, finalize=mpi.World.finalize):
     finalize(world, status)
     time.sleep(1)
+    print("still alive", flush=True)
 
 
 def crash(*_):

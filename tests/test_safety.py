@@ -220,8 +220,9 @@ def test_no_failure_hangs_the_job(tmp_path, fault):
 
 
 @pytest.mark.parametrize("launcher", [mpich, open_mpi])
-def test_success_is_status_0_whichever_rank_ends_last(tmp_path, launcher):
-    cli(write_study(tmp_path), launcher=launcher(3), fault="slow exit", status=0, cwd=tmp_path)
+def test_no_rank_is_killed_for_ending_last(tmp_path, launcher):
+    result = cli(write_study(tmp_path), launcher=launcher(3), fault="slow exit", cwd=tmp_path)
+    assert "still alive" in result.stdout
 
 
 def test_a_mismatched_launcher_is_refused(tmp_path):
