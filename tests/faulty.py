@@ -56,6 +56,8 @@ elif FAULT == "no files" and RANK:
     sys.addaudithook(forbid_users_files)
 elif FAULT == "slow exit" and not RANK:
     mpi.World.finalize = finalize_slowly
+elif FAULT == "killed at birth" and __name__ == "__mp_main__":
+    os.kill(os.getpid(), signal.SIGKILL)
 elif FAULT == "no mpi":
     sys.modules["mpi4py"] = None
 

@@ -225,6 +225,11 @@ def test_no_rank_is_killed_for_ending_last(tmp_path, launcher):
     assert "still alive" in result.stdout
 
 
+def test_a_local_worker_that_dies_while_starting_does_not_hang_the_job(tmp_path):
+    process = start(write_study(tmp_path), "--workers", 3, fault="killed at birth", cwd=tmp_path)
+    assert "a worker was killed" in finish(process, 1, timeout=60).stderr
+
+
 def test_a_mismatched_launcher_is_refused(tmp_path):
     env = {"MPI4PY_MPIABI": "openmpi"}
     open_mpi(2)

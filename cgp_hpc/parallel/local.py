@@ -2,11 +2,13 @@
 
 import multiprocessing
 import os
+import pickle
 import threading
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from multiprocessing.connection import Connection, wait
+from typing import Any
 
 from ..errors import CgpError, Stopped
 from . import signals, worker
@@ -38,9 +40,18 @@ def _die_with_parent() -> None:
     os._exit(1)
 
 
-def _start_process(job: worker.Job, halt_line: Connection) -> None:
+def _in_shared_memory(job: worker.Job) -> Any:
+    """Starting a process blocks for ever if it dies before it has read large arguments."""
+    pickled = pickle.dumps(job)
+    shared = multiprocessing.RawArray("c", len(pickled))
+    shared.raw = pickled
+    return shared
+
+
+def _start_process(shared_job: Any, halt_line: Connection) -> None:
     signals.listen()
     threading.Thread(target=_die_with_parent, daemon=True).start()
+    job = pickle.loads(shared_job)
     worker.take_job(job, lambda: signals.stop_requested() or halt_line.poll())
 
 
@@ -52,7 +63,8 @@ def local_pool(job: worker.Job, workers: int) -> Iterator[Pool]:
         context = multiprocessing.get_context("spawn")
         halt_line, open_until_halt = context.Pipe(duplex=False)
         if workers > 1:
-            executor = ProcessPoolExecutor(workers - 1, context, _start_process, (job, halt_line))
+            arguments = _in_shared_memory(job), halt_line
+            executor = ProcessPoolExecutor(workers - 1, context, _start_process, arguments)
             crews.append(Crew(stack.enter_context(executor), workers - 1))
 
         def halt() -> None:
