@@ -14,7 +14,7 @@ import pandas as pd
 import cgp_hpc
 from cgp_hpc.data.dataset import Dataset
 from cgp_hpc.learners import cgp
-from cgp_hpc.study.execute import execute
+from cgp_hpc.runs.execute import execute
 from cgp_hpc.study.identity import Run
 from cgp_hpc.study.protocol import PROTOCOLS
 

@@ -6,9 +6,10 @@ import sys
 import time
 
 from cgp_hpc.cli import main
-from cgp_hpc.parallel import launcher, mpi, worker
+from cgp_hpc.parallel import launcher, mpi
+from cgp_hpc.runs import execute
+from cgp_hpc.scheduling import worker
 from cgp_hpc.store import writer
-from cgp_hpc.study import execute
 
 FAULT, RANK = os.environ["FAULT"], launcher.announced_rank()
 real_execute, real_fold = execute.execute, writer.fold_journal

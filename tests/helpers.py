@@ -5,17 +5,19 @@ import shutil
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import h5py
 import pandas as pd
+import psutil
 import pytest
 import yaml
 
 import cgp_hpc
 from cgp_hpc.errors import InputError
+from cgp_hpc.store.format import DETAILS
 from cgp_hpc.store.record import Record
-from cgp_hpc.study.tables import DETAILS
 
 ROOT = Path(__file__).parent.parent
 BIN = Path(sys.executable).parent
@@ -110,3 +112,15 @@ def assert_same_results(folder, expected):
     found, wanted = contents(folder), contents(expected)
     pd.testing.assert_frame_equal(found[0], wanted[0], check_exact=True)
     assert found[1:] == wanted[1:]
+
+
+def ranks_of(process):
+    """The job's Python processes, oldest first. Any process may end while it is looked at."""
+    family, ranks = [], []
+    with suppress(psutil.NoSuchProcess):
+        family = [top := psutil.Process(process.pid), *top.children(recursive=True)]
+    for one in family:
+        with suppress(psutil.NoSuchProcess):
+            if (words := one.cmdline())[:1] == [sys.executable]:
+                ranks += [one] * ("resource_tracker" not in str(words))
+    return ranks

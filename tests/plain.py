@@ -4,9 +4,9 @@ from fractions import Fraction
 
 import numpy as np
 
-from cgp_hpc.primitives.evaluate import evaluate
-from cgp_hpc.primitives.functions import PRIMITIVES
-from cgp_hpc.primitives.program import NODE, Program
+from cgp_hpc.programs.evaluate import evaluate
+from cgp_hpc.programs.functions import PRIMITIVES
+from cgp_hpc.programs.program import NODE, Program
 
 
 def active_positions(genome):

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Self
 
 import pandas as pd
 
-from ..learners.scores import count_hits
+from ..store.format import join
 from ..store.frames import Folder, details_frame, with_configs
 from ..store.ledger import Ledger
 from ..store.record import Record
 from ..study.identity import TUNING, Config
 from ..study.protocol import PROTOCOLS
 from ..study.splits import share_tested
-from ..study.tables import join
+from ..tasks.metrics import count_hits
 from . import convergence, fronts, summary
 from .stages import rank_conditions
 from .summary import CONDITION
@@ -152,7 +152,7 @@ class Analysis:
         runs = self._tree_runs[~self._tree_runs["dataset"].isin(self.images)]
         if runs.empty:
             return pd.DataFrame(columns=CONDITION)
-        from ..study.execute import prepare
+        from ..runs.execute import prepare
 
         def perfect(row: int) -> int:
             run = self.record.run(self.record.runs[row])
@@ -175,7 +175,7 @@ class Analysis:
         runs = self._tree_runs[self._tree_runs["dataset"].isin(self.images)]
         found = {}
         for row, run in runs.drop_duplicates("config").iterrows():
-            from ..store.models import stored_program
+            from ..store.evolved import stored_program
             from .pictures import decode_front
 
             [front], dataset = (

@@ -8,11 +8,11 @@ import numpy as np
 from PIL import Image
 
 from ..data.dataset import Dataset
-from ..learners.programs import load_evaluator
-from ..learners.scores import RULES
-from ..primitives.evaluate import evaluate
-from ..primitives.program import CONSTANT, UNUSED, Program
-from ..primitives.trim import trimmed
+from ..learners.evolved import load_evaluator
+from ..programs.evaluate import evaluate
+from ..programs.program import CONSTANT, UNUSED, Program
+from ..programs.trim import trimmed
+from ..tasks.metrics import RULES
 
 
 class Picture(NamedTuple):

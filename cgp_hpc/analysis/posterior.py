@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import InputError
-from ..study.tables import POSTERIOR, SELECTION, Batch
+from ..store.format import POSTERIOR, SELECTION, Batch
 from .plackett_luce import DRAWS, sample_weights
 
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ..store.format import RANKING
 from ..store.ledger import Ledger
 from ..study.identity import FINAL, Condition, seed_from
-from ..study.tables import RANKING
 from .posterior import Contest, as_rows, summarise
 
 

@@ -5,11 +5,11 @@ import pandas as pd
 
 from ..data.redundancy import BASELINE
 from ..errors import InputError, suggest
+from ..store.format import VARIANTS
 from ..store.frames import runs_frame
 from ..store.ledger import Ledger
 from ..store.record import Record
 from ..study.identity import FINAL
-from ..study.tables import VARIANTS
 
 CONDITION = ["dataset", "variant", "redundancy", "percent"]
 IGNORABLE = 0.001  # an influence on the score below this counts as none

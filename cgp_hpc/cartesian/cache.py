@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..primitives.jit import inline
-from ..primitives.lanes import WIDTH, aligned_blocks
+from ..compiler.jit import inline
+from ..compiler.lanes import WIDTH, aligned_blocks
 from .genome import Genome, sources
 from .offspring import Offspring
 

@@ -6,12 +6,12 @@ that they wake. Everything else keeps the parent's column.
 
 import numpy as np
 
-from ..primitives.functions import ARITY
-from ..primitives.jit import inline
+from ..compiler.jit import inline
+from ..programs.functions import ARITY
 from .cache import ABSENT, ColumnCache, take_column
 from .genome import FUNCTION, LEFT, POSITION, RIGHT, Genome, sources
-from .mutation import reveal
 from .offspring import Offspring
+from .operators.mutation import reveal
 
 
 @inline

@@ -4,15 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..primitives.jit import inline, kernel, splice
-from ..primitives.rng import below
+from ..compiler.jit import inline, kernel, splice
+from ..compiler.rng import below
 from .cache import discard, out_of_room
 from .cone import mark_altered, plan_steps
 from .genome import exchange
-from .mutation import Mutation, mutate
 from .offspring import Offspring, member
+from .operators.mutation import Mutation, mutate
+from .operators.reorder import Shuffle, reorder
 from .parents import Parent, adopt, in_slot, replace_with_twin
-from .reorder import Shuffle, reorder
 from .rows import WHOLE
 from .scoring import count_errors
 from .verdicts import compare_outputs

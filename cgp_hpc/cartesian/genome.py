@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..primitives.functions import ARITY, CODES
-from ..primitives.jit import inline
-from ..primitives.program import NODE, UNUSED, Program
-from ..primitives.rng import below
-from ..primitives.trim import trimmed
+from ..compiler.jit import inline
+from ..compiler.rng import below
+from ..programs.functions import ARITY, CODES
+from ..programs.program import NODE, UNUSED, Program
+from ..programs.trim import trimmed
 
 FUNCTION, LEFT, RIGHT = range(3)
 N_GENES = 3

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..primitives.functions import STEP
-from ..primitives.jit import inline
-from ..primitives.lanes import MASK
+from ..compiler.jit import inline
+from ..compiler.lanes import MASK
+from ..programs.functions import STEP
 from .genome import POSITION, Genome, remember
 
 TALLY = np.dtype([(field, np.int64) for field in ("parent", "changes", "steps", "gaps")])

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..primitives.jit import helper, inline
+from ..compiler.jit import helper, inline
 from .cache import ColumnCache, keep_columns, prune, release
 from .genome import Genome, apply_changes
-from .mutation import drift
 from .offspring import Offspring
+from .operators.mutation import drift
 from .rows import Rows
 from .scoring import Bench
 from .verdicts import Verdicts, compare_outputs, keep_verdicts

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..data.problem import Problem
-from ..primitives.lanes import MASK, WIDTH
+from ..compiler.lanes import MASK, WIDTH
+from ..tasks.problem import Problem
 
 WHOLE = 2**61  # the error when every row is wrong
 

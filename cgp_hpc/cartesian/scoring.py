@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..primitives.functions import run_steps
-from ..primitives.jit import inline
-from ..primitives.lanes import count_rows, full, load, to_mask
+from ..compiler.jit import inline
+from ..compiler.lanes import count_bits, full, load, to_mask
+from ..programs.functions import run_steps
 from .offspring import Offspring
 from .rows import Rows
 from .verdicts import ALL_LANES, Verdicts, has_changed, higher, settle
@@ -63,7 +63,7 @@ def _tile_error(
             wrong = _outvoted(values, verdicts, child, target, block)
         wrong = (wrong & rows.filled[block]) | settled
         child.wrong[block] = wrong
-        error += count_rows(wrong ^ settled) * rows.weight[block]
+        error += count_bits(wrong ^ settled) * rows.weight[block]
     return error
 
 

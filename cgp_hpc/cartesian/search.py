@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..data.problem import Problem
-from ..primitives.lanes import WIDTH
-from ..primitives.rng import new_stream
+from ..compiler.lanes import WIDTH
+from ..compiler.rng import new_stream
+from ..tasks.problem import Problem
 from .cache import by_column, empty_caches
 from .generation import (
     ENTRANT,
@@ -23,10 +23,10 @@ from .generation import (
     fill_cache,
 )
 from .genome import Genome, Shape, changed_copy, random_genome
-from .mutation import OPERATORS, Mutation
 from .offspring import new_brood
+from .operators.mutation import OPERATORS, Mutation
+from .operators.reorder import new_shuffle
 from .parents import Parent
-from .reorder import new_shuffle
 from .rows import WHOLE, RowOrder
 from .scoring import new_bench
 from .verdicts import empty_verdicts

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..primitives.jit import inline
-from ..primitives.lanes import MASK, WIDTH, Block, count_rows, load, store, to_mask, where
+from ..compiler.jit import inline
+from ..compiler.lanes import MASK, WIDTH, Block, count_bits, load, store, to_mask, where
 from .cache import ColumnCache
 from .offspring import Offspring
 from .rows import Rows
@@ -85,7 +85,7 @@ def settle(verdicts: Verdicts, rows: Rows) -> int:
         block = verdicts.suspects[entry]
         settled = verdicts.still_beaten[entry] * (not has_changed(verdicts, rows.target[block]))
         verdicts.settled[block] = settled
-        error += count_rows(settled) * rows.weight[block]
+        error += count_bits(settled) * rows.weight[block]
     return error
 
 

@@ -64,12 +64,12 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
     replay.add_argument("run_id", metavar="RUN_ID")
     on_results("report", "results", "write DIR/report/index.html, with its tables and figures")
 
-    export = on_results("export", "models", "print a run's model")
+    export = on_results("export", "exporting", "print a run's model")
     export.add_argument("run_id", metavar="RUN_ID", help="a run's id, best, or best:DATASET")
     formats = ["json", "python", "sympy", "latex", "dot"]
     export.add_argument("--format", choices=formats, default="json", help="default: json")
 
-    add = command("predict", "models", "print a JSON model's predictions as CSV").add_argument
+    add = command("predict", "exporting", "print a JSON model's predictions as CSV").add_argument
     add("model", metavar="MODEL.json", type=Path)
     add("table", metavar="TABLE", type=Path)
     add("--header", action=argparse.BooleanOptionalAction, help="only if the file leaves a doubt")

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from .. import pipeline
 from ..analysis.findings import Analysis, load_analysis
+from ..api import pipeline
 from ..data.redundancy import BASELINE
 from ..errors import CgpError
 from ..report.tables import as_text, write_csv
+from ..store.format import DETAILS, VARIANTS
 from ..store.record import Record
-from ..study.tables import DETAILS, VARIANTS
 
 
 def _write_report(analysis: Analysis) -> None:
@@ -60,7 +60,7 @@ def _differing_fields(stored: np.ndarray, replayed: np.ndarray) -> list[str]:
 
 def replay(arguments: Namespace) -> None:
     from ..learners import learner_for
-    from ..study.execute import execute
+    from ..runs.execute import execute
 
     with Record(arguments.folder) as record:
         [index] = record.find([arguments.run_id])

@@ -13,9 +13,9 @@ from . import report_error
 
 
 def _lead(arguments: Namespace, world: World | None) -> None:
+    from ..api.pipeline import run_study
     from ..data.memory import node_memory, require_memory
     from ..parallel.local import allowed_cores, local_pool
-    from ..pipeline import run_study
     from ..study.cost import PROCESS_BYTES
     from .planning import make_plan, show_plan
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
+from ..tasks.pictures import patterns
 from .dataset import Column, Dataset
-from .images import patterns
 
 NAMES = (
     "abalone",

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .problem import Problem
+from ..tasks.problem import Problem
 
 BINS = 8
 

@@ -7,7 +7,7 @@ import numpy as np
 from .dataset import Holdout
 
 
-class Rows(NamedTuple):
+class Split(NamedTuple):
     """Masks over a table's rows. A row may be in neither."""
 
     training: np.ndarray
@@ -38,7 +38,7 @@ def draw_by_class(labels: np.ndarray, counts: np.ndarray, seed: int) -> np.ndarr
 
 
 def _first(rows: np.ndarray, count: int, apart: np.ndarray) -> np.ndarray:
-    """Rows of the mask `apart` are taken at least in proportion, so the others never run out."""
+    """Split of the mask `apart` are taken at least in proportion, so the others never run out."""
     inside, outside = rows[apart[rows]], rows[~apart[rows]]
     share = -(-count * len(inside) // max(len(rows), 1))
     return np.concatenate([inside[:share], outside[: count - share]])

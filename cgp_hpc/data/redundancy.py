@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .dataset import Dataset
-from .folds import Rows
+from .folds import Split
 from .inputs import INPUT, NONE, standardise
 
 BASELINE = "none"
@@ -18,11 +18,11 @@ class Kind(NamedTuple):
 
     sources: int
     # Its arguments are the sum on every row, the training and test rows, and a generator.
-    disturb: Callable[[np.ndarray, Rows, Generator], np.ndarray] = lambda total, *_: total
+    disturb: Callable[[np.ndarray, Split, Generator], np.ndarray] = lambda total, *_: total
     resembles_sources: bool = True  # whether the sum can stand in for it on new rows
 
 
-def _shuffle(copy: np.ndarray, rows: Rows, rng: Generator) -> np.ndarray:
+def _shuffle(copy: np.ndarray, rows: Split, rng: Generator) -> np.ndarray:
     """Training and test rows are shuffled apart, so that no test value reaches training."""
     for part in rows:
         copy[part] = rng.permutation(copy[part])
@@ -74,7 +74,7 @@ def ingredients(
 
 
 def input_values(
-    dataset: Dataset, inputs: np.ndarray, kind: str, seed: int, rows: Rows
+    dataset: Dataset, inputs: np.ndarray, kind: str, seed: int, rows: Split
 ) -> np.ndarray:
     """float32 [input, row], for every row of the table."""
     rng = np.random.default_rng([seed, 1])

@@ -16,7 +16,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from ..errors import Stopped
-from ..primitives.program import Program
+from ..programs.program import Program
 from .settings import Settings
 
 # Goes up whenever the same seed would give another result. Stored runs record it.

@@ -7,12 +7,12 @@ import numpy as np
 from ..cartesian.generation import evolve, fill_cache
 from ..cartesian.genome import NODE_FUNCTIONS, Genome, active_program
 from ..cartesian.search import Search, Strategy
-from ..data.problem import Problem
-from ..primitives import disk_cache
-from ..primitives.program import Program, constant_nodes
-from ..primitives.trim import trimmed
+from ..compiler import disk_cache
+from ..programs.program import Program, constant_nodes
+from ..programs.trim import trimmed
+from ..tasks.problem import Problem
 from . import Fit, Watch
-from .programs import as_candidate, load_evaluator
+from .evolved import as_candidate, load_evaluator
 from .settings import CgpSettings
 
 

@@ -10,10 +10,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
 
-from ..data.problem import Problem
+from ..tasks.metrics import score
+from ..tasks.problem import Problem
 from . import Candidate, Fit, Predictor, Watch
 from . import settings as kinds
-from .scores import score
 
 LARGEST = 1e18  # scikit-learn refuses infinity, and squares distances in float32
 

@@ -99,7 +99,7 @@ class CgpSettings(Settings):
     )
     constants: tuple[float, ...] = _constants()
     levels_back: int = limit(high=1_000_000)
-    mutation: str = choice("single", _names_in("..cartesian.mutation", "OPERATORS"))
+    mutation: str = choice("single", _names_in("..cartesian.operators.mutation", "OPERATORS"))
     mutation_rate: float = setting(0.03, 1e-9, 1)
     neutral_drift: bool = setting(True)
     reorder: bool = setting(False)
@@ -148,7 +148,7 @@ class TreeSettings(Settings):
             *("add", "and", "approx", "eq", "if", "iflte", "mul", "nand", "nor", "not", "or"),
             *("quotient", "sub", "xor"),
         ),
-        _names_in("..primitives.functions", "CODES"),
+        _names_in("..programs.functions", "CODES"),
     )
     constants: tuple[float, ...] = _constants()  # none: draw them from the attributes' ranges
     size_penalty: float = setting(0.25)  # the hits that a node must earn, when choosing the answer

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from ..data.problem import Problem
-from ..primitives import disk_cache
-from ..primitives.functions import CODES
+from ..compiler import disk_cache
+from ..programs.functions import CODES
+from ..tasks.metrics import RULES, count_hits, score
+from ..tasks.problem import Problem
 from ..tree import seeds
 from ..tree.evaluation import Evaluator, evaluate_trees
 from ..tree.forest import Forest
@@ -12,8 +13,7 @@ from ..tree.search import Judge, Search, best_of
 from ..tree.surgery import Alphabet, graft, locate, mutate_points
 from ..tree.variation import Breeder
 from . import FRONT, Fit, Watch
-from .programs import as_candidate, load_evaluator
-from .scores import RULES, count_hits, score
+from .evolved import as_candidate, load_evaluator
 from .settings import TreeSettings
 
 N_PRIMITIVES = 255  # functions, attributes and drawn constants together

@@ -7,10 +7,10 @@ import numpy as np
 from ..data.dataset import Dataset
 from ..data.inputs import NONE
 from ..data.redundancy import KINDS, ingredients
-from ..learners.programs import load_evaluator
-from ..primitives.functions import PRIMITIVES
-from ..primitives.program import CONSTANT, UNUSED, Program
-from ..primitives.trim import keep_only, needed_positions
+from ..learners.evolved import load_evaluator
+from ..programs.functions import PRIMITIVES
+from ..programs.program import CONSTANT, UNUSED, Program
+from ..programs.trim import keep_only, needed_positions
 from .model import VERSION, Input, Model, Node, Part
 
 

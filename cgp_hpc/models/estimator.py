@@ -13,14 +13,14 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..data.dataset import Column, Dataset
-from ..data.folds import Rows
+from ..data.folds import Split
 from ..data.inputs import fit_inputs
-from ..data.problem import Problem
 from ..data.redundancy import BASELINE, input_values
 from ..errors import InputError
 from ..learners import Watch, cgp
 from ..learners.parsing import parse_value
 from ..learners.settings import CgpSettings
+from ..tasks.problem import Problem
 from .assemble import assemble, describe_inputs
 
 _DEFAULT = CgpSettings()
@@ -29,10 +29,10 @@ BEYOND_FLOAT32 = 1e39  # stands for infinity, which scikit-learn's metrics refus
 
 def _find_categories(frame: Any) -> dict[int, tuple[str, ...]]:
     """By position: the values of each column of text, categories or truth values."""
-    from ..data.tables.categories import read_categories
-    from ..data.tables.cells import from_columns
-    from ..data.tables.numbers import looks_numeric
-    from ..data.tables.reader import FEW
+    from ..data.reading.categories import read_categories
+    from ..data.reading.cells import from_columns
+    from ..data.reading.numbers import looks_numeric
+    from ..data.reading.reader import FEW
 
     found = {}
     for index, (name, dtype) in enumerate(frame.infer_objects().dtypes.items()):
@@ -106,8 +106,8 @@ class CGPClassifier(ClassifierMixin, BaseEstimator):
             if self._categories:
                 raise InputError("the model has text columns, so it needs a DataFrame")
             return X
-        from ..data.tables.categories import match_categories
-        from ..data.tables.cells import from_columns
+        from ..data.reading.categories import match_categories
+        from ..data.reading.cells import from_columns
 
         if reset:
             self._categories = _find_categories(X)
@@ -142,7 +142,7 @@ class CGPClassifier(ClassifierMixin, BaseEstimator):
         )
         inputs = fit_inputs(dataset, np.arange(len(y)))
         every = np.ones(len(y), np.bool_)
-        values = input_values(dataset, inputs, BASELINE, 0, Rows(every, ~every))
+        values = input_values(dataset, inputs, BASELINE, 0, Split(every, ~every))
         # Reversed, since the engine takes the last of equal outputs and scikit-learn the first.
         targets = np.arange(n_classes)[:: 1 if n_classes == 2 else -1]
         problem = Problem(

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from .. import latex
-from ..data.tables.categories import WHOLE_NUMBER
+from ..data.reading.categories import WHOLE_NUMBER
 from ..errors import InputError, suggest
-from ..primitives.functions import CODES, PRIMITIVES
+from ..programs.functions import CODES, PRIMITIVES
 from .model import Input, Model, Part
 
 # For each rule: its meaning, and NumPy for it.

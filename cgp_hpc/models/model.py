@@ -11,11 +11,11 @@ from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from ..data.inputs import NONE, standardise
 from ..errors import InputError
-from ..learners.programs import load_evaluator
-from ..learners.scores import RULES
-from ..primitives.evaluate import evaluate
-from ..primitives.functions import CODES, PRIMITIVES
-from ..primitives.program import CONSTANT, MOST_ARGUMENTS, NODE, UNUSED, Program
+from ..learners.evolved import load_evaluator
+from ..programs.evaluate import evaluate
+from ..programs.functions import CODES, PRIMITIVES
+from ..programs.program import CONSTANT, MOST_ARGUMENTS, NODE, UNUSED, Program
+from ..tasks.metrics import RULES
 
 VERSION = 1
 Values = Mapping[str, np.ndarray]  # by column: numbers or indices of categories; NaN if missing

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from ..data.tables.categories import match_categories
-from ..data.tables.cells import Cells, TableFormat, fold, from_columns
-from ..data.tables.files import read_cells
-from ..data.tables.header import find_column, find_header
-from ..data.tables.numbers import NumberReader, looks_numeric
+from ..data.reading.categories import match_categories
+from ..data.reading.cells import Cells, TableFormat, fold, from_columns
+from ..data.reading.files import read_cells
+from ..data.reading.header import find_column, find_header
+from ..data.reading.numbers import NumberReader, looks_numeric
 from ..errors import InputError
 from .model import Model, Values
 

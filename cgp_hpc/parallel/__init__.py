@@ -1,1 +1,1 @@
-"""Hands runs to MPI ranks or local cores, collects their results, and obeys signals."""
+"""Ranks, local cores and signals. Nothing here knows what a study is."""

@@ -11,7 +11,8 @@ from multiprocessing.connection import Connection, wait
 from typing import Any
 
 from ..errors import CgpError, Stopped
-from . import signals, worker
+from ..scheduling import worker
+from . import signals
 from .pool import Crew, Pool
 
 

@@ -11,8 +11,8 @@ from ..errors import InputError
 from . import launcher, signals
 
 if TYPE_CHECKING:
+    from ..scheduling.worker import Job
     from .pool import Pool
-    from .worker import Job
 
 SMALL_JOB = 32  # up to this many ranks, rank 0 has time to compute as well
 # The executor's longest sleep between polls, in seconds. Rank 0's polls slow its computing thread.
@@ -72,7 +72,7 @@ class World:
         try:
             from mpi4py.futures import MPICommExecutor
 
-            from . import worker
+            from ..scheduling import worker
 
             if (job := self._brief(None)) is not None:
                 halt = self._comm.Irecv(bytearray(), source=0, tag=HALT)

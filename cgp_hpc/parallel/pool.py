@@ -6,7 +6,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any
 
-from .worker import Outcome
+from ..scheduling.worker import Outcome
 
 
 @dataclass

@@ -6,8 +6,8 @@ import pandas as pd
 
 from ..analysis.findings import Analysis
 from ..analysis.summary import IGNORABLE
+from ..store.format import VARIANTS
 from ..study.identity import Condition
-from ..study.tables import VARIANTS
 
 MOST_NAMED = 6
 _WORDS = {

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from ..analysis.findings import Analysis
 from ..models.export import node_labels, output_names
 from ..models.model import Model
-from ..store.models import stored_model
+from ..store.evolved import stored_model
 
 LEGIBLE, LARGEST = 14, 60  # nodes
 FILLS = {"input": "#d6e8f5", "synthetic": "#fbdcc4", "node": "white", "output": "#d3efe3"}

@@ -10,7 +10,7 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ..study.tables import VARIANTS
+from ..store.format import VARIANTS
 
 ABOVE: Any = "outside upper center"
 STYLE: Any = {

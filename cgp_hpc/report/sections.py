@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from ..analysis.findings import Analysis
 from ..analysis.summary import CONDITION
-from ..study.tables import VARIANTS
+from ..store.format import VARIANTS
 from . import drawing, figures, tree_figures
 
 

@@ -19,8 +19,8 @@ from ..errors import Stopped
 from ..study.grid import Grid
 from ..study.identity import Config
 from ..study.schema import Study
-from ..study.tables import FORMAT_VERSION, RANKING, TABLES, Batch, merge
 from . import journal
+from .format import FORMAT_VERSION, RANKING, TABLES, Batch, merge
 from .record import Record
 
 TEXT = h5py.string_dtype()

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from ..study.tables import join
+from .format import join
 from .ledger import Ledger
 from .record import Record
 

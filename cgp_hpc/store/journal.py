@@ -15,7 +15,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from ..study.tables import TABLES, Batch
+from .format import TABLES, Batch
 
 _FIELDS = struct.Struct(f"<Q{len(TABLES)}Q{len(TABLES)}I")
 _HEADER_SIZE = _FIELDS.size + 4

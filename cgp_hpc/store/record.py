@@ -18,8 +18,8 @@ from ..learners.settings import restore
 from ..study.identity import Condition, Config, Run
 from ..study.loader import explain
 from ..study.schema import Study
-from ..study.tables import FORMAT_VERSION, Batch, join
 from . import JOURNAL, RESULTS, journal
+from .format import FORMAT_VERSION, Batch, join
 
 WINDOW = 2**20  # rows read from results.h5 at a time
 

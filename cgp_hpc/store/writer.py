@@ -12,10 +12,10 @@ from filelock import FileLock, Timeout
 from ..data.dataset import Dataset
 from ..errors import CgpError, InputError
 from ..study.schema import Study
-from ..study.tables import Batch, merge
 from . import JOURNAL, RESULTS, journal
 from .build import describe_study, editing, fold_journal, next_version, put
 from .compatibility import check_compatible
+from .format import Batch, merge
 from .ledger import Ledger
 from .record import Record
 

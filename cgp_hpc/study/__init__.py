@@ -1,1 +1,1 @@
-"""A study: its file, its grid of runs, and what one run does."""
+"""A study: its file, its grid of runs, and what names each run."""

@@ -1,9 +1,9 @@
 """Expand a study into conditions, and each into the configurations that compete in it."""
 
 from ..data.redundancy import BASELINE
+from ..store.format import VARIANTS
 from .identity import FINAL, TUNING, Condition, Config, digest
 from .schema import Study
-from .tables import VARIANTS
 
 
 class Grid:

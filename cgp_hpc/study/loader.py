@@ -8,8 +8,8 @@ import yaml
 from pydantic import ValidationError
 
 from ..errors import InputError, suggest
+from .fields import KeyProblem
 from .schema import Study
-from .sections import KeyProblem
 
 BUILT_IN = {path.stem: path for path in sorted(Path(__file__).with_name("configs").glob("*.yaml"))}
 

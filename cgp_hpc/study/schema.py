@@ -5,15 +5,16 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, model_validator
 
-from ..data import builtin, images
+from ..data import builtin
 from ..data.redundancy import KINDS
 from ..errors import suggest
 from ..learners.parsing import distinct
 from ..learners.settings import Settings
+from ..tasks import pictures
 from .backends import BACKENDS
+from .fields import Count, KeyProblem, Name, Section, Several, Whole, as_list, expand, one_of
 from .identity import Design
 from .protocol import PROTOCOLS
-from .sections import Count, KeyProblem, Name, Section, Several, Whole, as_list, expand, one_of
 from .variants import Layer, Usage, check_fair, read_layer, variant_layers
 
 MOST_RUNS = 20_000_000
@@ -55,7 +56,7 @@ class DatasetEntry(Section):
 
     @property
     def is_image(self) -> bool:
-        return bool(self.path) and self.path[0][0].lower().endswith(images.SUFFIXES)
+        return bool(self.path) and self.path[0][0].lower().endswith(pictures.SUFFIXES)
 
     @property
     def source(self) -> str:

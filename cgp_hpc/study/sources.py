@@ -6,9 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from ..data import builtin, images
+from ..data import builtin
 from ..data.dataset import Dataset, Holdout
 from ..errors import InputError
+from ..tasks import pictures
 from .loader import BUILT_IN, StudyFile
 from .schema import DatasetEntry, Study
 from .splits import HOLDOUT_PARTS, count_tuning_rows
@@ -27,8 +28,8 @@ def _read(entry: DatasetEntry, file: StudyFile, stored: StoredTables) -> tuple[D
         cause = f"{missing} does not exist. {entry.about}".strip()
         raise InputError(f"{file.path.name}: data set {entry.name}: {cause}")
     if entry.is_image:
-        return images.read_image(paths[0][0]), []
-    from ..data.tables.reader import read_table
+        return pictures.read_image(paths[0][0]), []
+    from ..data.reading.reader import read_table
 
     return read_table(paths, entry)
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..data.dataset import Dataset, Holdout
-from ..data.folds import Rows, assign_folds, draw_by_class, hold_out
+from ..data.folds import Split, assign_folds, draw_by_class, hold_out
 from .identity import TUNING, Run
 from .protocol import PROTOCOLS
 
@@ -52,16 +52,16 @@ def _tuning_holdout(labels: np.ndarray, holdout: Holdout) -> Holdout:
     return Holdout(positives + negatives, positives, in_order=False)
 
 
-def split_rows(run: Run, dataset: Dataset) -> Rows:
+def split_rows(run: Run, dataset: Dataset) -> Split:
     labels, paired = dataset.labels, PROTOCOLS[run.design.protocol].paired_folds
     seed, nothing = run.split_seed(paired), np.zeros(len(labels), np.bool_)
     if dataset.image_width:  # a picture is only compressed
-        return Rows(~nothing, ~nothing)
+        return Split(~nothing, ~nothing)
 
-    def fold_of(rows: np.ndarray) -> Rows:
+    def fold_of(rows: np.ndarray) -> Split:
         is_test = nothing.copy()
         is_test[rows] = assign_folds(labels[rows], run.design.folds, seed, paired) == run.fold
-        return Rows(rows & ~is_test, is_test)
+        return Split(rows & ~is_test, is_test)
 
     tuning = _tuning_rows(run, dataset) if run.config.tuning_apart else nothing
     if run.stage == TUNING and run.config.tuning_apart:
@@ -70,13 +70,13 @@ def split_rows(run: Run, dataset: Dataset) -> Rows:
         # Each run has its own split, since a ranking takes them for separate evidence.
         training, holdout = nothing.copy(), _tuning_holdout(labels[tuning], dataset.holdout)
         training[tuning] = hold_out(labels[tuning], holdout, seed + run.fold, nothing)
-        return Rows(training, tuning & ~training)
+        return Split(training, tuning & ~training)
     if dataset.holdout:
         training = hold_out(labels, dataset.holdout, seed, tuning)
-        return Rows(training, ~training & ~tuning)
+        return Split(training, ~training & ~tuning)
     training, test = fold_of(~tuning)
     # Tuning's rows lose a fold too, so that a run trains on as many rows as if nothing were tuned.
-    return Rows(training | fold_of(tuning).training if tuning.any() else training, test)
+    return Split(training | fold_of(tuning).training if tuning.any() else training, test)
 
 
 def share_tested(dataset: Dataset, folds: int) -> float:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from ..errors import suggest
 from ..learners.parsing import distinct, parse_value
 from ..learners.settings import LEARNERS, CgpSettings, Settings
-from .sections import MOST_CANDIDATES, KeyProblem, as_list, expand
+from .fields import MOST_CANDIDATES, KeyProblem, as_list, expand
 
 Layer = dict[str, Any]
 Keys = tuple[str | int, ...]

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..primitives.functions import STEP, run_steps
-from ..primitives.jit import inline, kernel
-from ..primitives.lanes import WIDTH, aligned_blocks, load, store
-from ..primitives.program import MOST_ARGUMENTS, UNUSED
+from ..compiler.jit import inline, kernel
+from ..compiler.lanes import WIDTH, aligned_blocks, load, store
+from ..programs.functions import STEP, run_steps
+from ..programs.program import MOST_ARGUMENTS, UNUSED
 from .forest import UNCACHED, Forest
 
 # The largest argument goes first, so a waiting node's tree is at least twice the one in hand.

@@ -7,9 +7,9 @@ parents, and adds only the path from its root to what is new. A tree is named by
 import numpy as np
 
 from ..errors import CgpError
-from ..primitives.functions import CODES
-from ..primitives.program import CONSTANT, MOST_ARGUMENTS, NODE, UNUSED, Program
-from ..primitives.trim import keep_only, needed_positions, trimmed
+from ..programs.functions import CODES
+from ..programs.program import CONSTANT, MOST_ARGUMENTS, NODE, UNUSED, Program
+from ..programs.trim import keep_only, needed_positions, trimmed
 
 ATTRIBUTE = 254  # the function of the first nodes, which stand for the inputs
 NODE_BYTES = 128  # a node, its size and column, and the scratch that walks and collection need

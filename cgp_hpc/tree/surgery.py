@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..primitives.functions import ARITY
-from ..primitives.jit import inline, kernel
-from ..primitives.program import CONSTANT, MOST_ARGUMENTS, UNUSED
-from ..primitives.rng import below
+from ..compiler.jit import inline, kernel
+from ..compiler.rng import below
+from ..programs.functions import ARITY
+from ..programs.program import CONSTANT, MOST_ARGUMENTS, UNUSED
 from .forest import ATTRIBUTE
 
 RATE, OUT_OF = 100, 1024  # the chance that point mutation changes a node

@@ -4,7 +4,7 @@ import random
 
 import numpy as np
 
-from ..primitives.functions import ARITY
+from ..programs.functions import ARITY
 from .forest import Forest
 from .surgery import VISIT, Alphabet, graft, locate, mutate_points
 

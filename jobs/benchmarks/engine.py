@@ -8,14 +8,14 @@ import pandas as pd
 
 from cgp_hpc.cartesian.genome import active_program
 from cgp_hpc.data import builtin
-from cgp_hpc.data.problem import Problem
 from cgp_hpc.learners import cgp
-from cgp_hpc.learners.scores import RULES, score
 from cgp_hpc.learners.settings import CgpSettings
-from cgp_hpc.primitives.functions import GUARD
-from cgp_hpc.primitives.program import Program
-from cgp_hpc.study.execute import prepare
+from cgp_hpc.programs.functions import GUARD
+from cgp_hpc.programs.program import Program
+from cgp_hpc.runs.execute import prepare
 from cgp_hpc.study.identity import TUNING, Condition, Config, Design, Run
+from cgp_hpc.tasks.metrics import RULES, score
+from cgp_hpc.tasks.problem import Problem
 
 PLAIN = [
     np.add,

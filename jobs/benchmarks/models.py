@@ -10,7 +10,7 @@ import pyarrow.csv
 
 from cgp_hpc import CGPClassifier
 from cgp_hpc.data import builtin
-from cgp_hpc.data.tables.reader import read_table
+from cgp_hpc.data.reading.reader import read_table
 from cgp_hpc.learners import cgp
 from cgp_hpc.study.schema import DatasetEntry
 

@@ -15,9 +15,10 @@ import pandas as pd
 
 import cgp_hpc
 from cgp_hpc.cli import main
-from cgp_hpc.parallel import mpi, worker
-from cgp_hpc.parallel.scheduler import Scheduler
-from cgp_hpc.study.tables import DETAILS, RUN, merge
+from cgp_hpc.parallel import mpi
+from cgp_hpc.scheduling import worker
+from cgp_hpc.scheduling.scheduler import Scheduler
+from cgp_hpc.store.format import DETAILS, RUN, merge
 
 from . import MPIRUN, command, seconds
 

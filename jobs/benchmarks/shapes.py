@@ -12,7 +12,7 @@ import pandas as pd
 from cgp_hpc.data.dataset import Column, Dataset
 from cgp_hpc.learners import cgp
 from cgp_hpc.learners.settings import CgpSettings
-from cgp_hpc.study.execute import execute
+from cgp_hpc.runs.execute import execute
 from cgp_hpc.study.identity import TUNING, Condition, Config, Design, Run
 
 SHAPES = {"long": (20, 2), "wide": (200, 2), "many classes": (20, 50)}  # attributes, classes

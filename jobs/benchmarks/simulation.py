@@ -11,16 +11,16 @@ from typing import Any
 
 from cgp_hpc.data import builtin
 from cgp_hpc.learners import cgp
-from cgp_hpc.parallel.scheduler import Scheduler
-from cgp_hpc.parallel.worker import Job, Outcome, Share, run_chunk
+from cgp_hpc.runs.execute import execute
+from cgp_hpc.scheduling.scheduler import Scheduler
+from cgp_hpc.scheduling.worker import Job, Outcome, Share, run_chunk
+from cgp_hpc.store.format import DETAILS, Batch, merge
 from cgp_hpc.store.record import Record
 from cgp_hpc.store.writer import Writer
 from cgp_hpc.study.cost import run_seconds
-from cgp_hpc.study.execute import execute
 from cgp_hpc.study.grid import Grid
 from cgp_hpc.study.identity import FINAL, Config, Run
 from cgp_hpc.study.loader import load_study
-from cgp_hpc.study.tables import DETAILS, Batch, merge
 
 MESSAGE_SECONDS = 0.0005  # rank 0's time in MPI for each task
 # Real runs and their expected seconds, by data set and whether they have added attributes.

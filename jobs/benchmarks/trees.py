@@ -10,13 +10,13 @@ import pandas as pd
 
 from cgp_hpc.data import builtin
 from cgp_hpc.data.dataset import Holdout
-from cgp_hpc.data.problem import Problem
 from cgp_hpc.learners import Watch, tree
 from cgp_hpc.learners.settings import TreeSettings
-from cgp_hpc.primitives.functions import CODES, PRIMITIVES
-from cgp_hpc.primitives.program import CONSTANT
-from cgp_hpc.study.execute import prepare
+from cgp_hpc.programs.functions import CODES, PRIMITIVES
+from cgp_hpc.programs.program import CONSTANT
+from cgp_hpc.runs.execute import prepare
 from cgp_hpc.study.identity import FINAL, Condition, Config, Design, Run
+from cgp_hpc.tasks.problem import Problem
 from cgp_hpc.tree import seeds
 from cgp_hpc.tree.evaluation import Evaluator
 from cgp_hpc.tree.forest import Forest

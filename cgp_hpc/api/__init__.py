@@ -1,0 +1,1 @@
+"""A study from start to end. The commands only parse, print and exit."""

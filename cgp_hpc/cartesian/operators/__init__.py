@@ -1,0 +1,1 @@
+"""The ways in which offspring come to differ from their parents."""

@@ -1,1 +1,0 @@
-"""What every engine is built from: vectors of rows, node functions and random numbers."""

@@ -1,0 +1,1 @@
+"""Node functions, finished programs, and their evaluation."""

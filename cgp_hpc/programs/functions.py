@@ -1,0 +1,158 @@
+"""The node functions. Each is declared here once, for every engine and export."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..compiler.jit import helper, inline, switch
+from ..compiler.lanes import Block, load, store, where
+from .elementary import cosine, exponential, logarithm, magnitude, sine
+from .program import CONSTANT
+
+GUARD = 1e-4  # division and logarithm give 1 for an argument this close to zero
+
+
+class Primitive(NamedTuple):
+    """The printed forms name their arguments {0} to {3}."""
+
+    name: str
+    arity: int
+    kernel: Callable[[Block, Block, Block, Block], Block]  # it ignores what it does not need
+    numpy: str
+    sympy: str
+    latex: str
+
+
+def _operator(name: str, kernel: Any, symbol: str, latex: str) -> Primitive:
+    return Primitive(name, 2, kernel, *[f"{{0}} {sign} {{1}}" for sign in (symbol, symbol, latex)])
+
+
+def _elementary(name: str, kernel: Any) -> Primitive:
+    # Rounding from float64 gives the same float32 on every machine; NumPy's own does not.
+    return Primitive(
+        name, 1, kernel, f"np.{name}({{0}}, dtype=float)", f"sp.{name}({{0}})", f"\\{name} {{0}}"
+    )
+
+
+def _test(name: str, arity: int, kernel: Any, condition: str, sympy: str = "") -> Primitive:
+    """A function that gives 1 or 0. Above zero counts as true."""
+    piecewise = f"sp.Piecewise((1, {sympy or condition}), (0, True))"
+    return Primitive(name, arity, kernel, condition, piecewise, _call(name, arity))
+
+
+def _call(name: str, arity: int) -> str:
+    arguments = ", ".join(f"{{{index}}}" for index in range(arity))
+    return f"\\mathrm{{{{{name}}}}}({arguments})"
+
+
+# Stored programs name a function by its place here, so new ones go at the end.
+PRIMITIVES = (
+    _operator("add", lambda a, b, c, d: a + b, "+", "+"),
+    _operator("sub", lambda a, b, c, d: a - b, "-", "-"),
+    _operator("mul", lambda a, b, c, d: a * b, "*", r"\cdot"),
+    Primitive(
+        "div",
+        2,
+        lambda a, b, c, d: where(magnitude(b) <= GUARD, 1, a / b),
+        f"np.where(abs({{1}}) <= {GUARD}, 1, {{0}} / {{1}})",
+        f"sp.Piecewise((1, abs({{1}}) <= {GUARD}), ({{0}} / {{1}}, True))",
+        "{0} / {1}",
+    ),
+    _elementary("sin", lambda a, b, c, d: sine(a)),
+    _elementary("cos", lambda a, b, c, d: cosine(a)),
+    Primitive(
+        "log",
+        1,
+        lambda a, b, c, d: where(magnitude(a) <= GUARD, 1, logarithm(magnitude(a))),
+        f"np.where(abs({{0}}) <= {GUARD}, 1, np.log(abs({{0}}), dtype=float))",
+        f"sp.Piecewise((1, abs({{0}}) <= {GUARD}), (sp.log(abs({{0}})), True))",
+        r"\ln |{0}|",
+    ),
+    _elementary("exp", lambda a, b, c, d: exponential(a)),
+    Primitive(
+        "quotient",
+        2,
+        lambda a, b, c, d: where(b == 0, 1, a / b),
+        "np.where({1} == 0, 1, {0} / {1})",
+        "sp.Piecewise((1, sp.Eq({1}, 0)), ({0} / {1}, True))",
+        "{0} / {1}",
+    ),
+    Primitive(
+        "if",
+        3,
+        lambda a, b, c, d: where(a > 0, b, c),
+        "np.where({0} > 0, {1}, {2})",
+        "sp.Piecewise(({1}, {0} > 0), ({2}, True))",
+        _call("if", 3),
+    ),
+    Primitive(
+        "iflte",
+        4,
+        lambda a, b, c, d: where(a <= b, c, d),
+        "np.where({0} <= {1}, {2}, {3})",
+        "sp.Piecewise(({2}, {0} <= {1}), ({3}, True))",
+        _call("iflte", 4),
+    ),
+    _test("and", 2, lambda a, b, c, d: where((a > 0) & (b > 0), 1, 0), "({0} > 0) & ({1} > 0)"),
+    _test("or", 2, lambda a, b, c, d: where((a > 0) | (b > 0), 1, 0), "({0} > 0) | ({1} > 0)"),
+    _test("nand", 2, lambda a, b, c, d: where((a > 0) & (b > 0), 0, 1), "~(({0} > 0) & ({1} > 0))"),
+    _test("nor", 2, lambda a, b, c, d: where((a > 0) | (b > 0), 0, 1), "~(({0} > 0) | ({1} > 0))"),
+    _test("xor", 2, lambda a, b, c, d: where((a > 0) ^ (b > 0), 1, 0), "({0} > 0) ^ ({1} > 0)"),
+    _test("not", 1, lambda a, b, c, d: where(a > 0, 0, 1), "~({0} > 0)"),
+    _test("eq", 2, lambda a, b, c, d: where(a == b, 1, 0), "{0} == {1}", "sp.Eq({0}, {1})"),
+    _test(
+        "approx",
+        2,
+        lambda a, b, c, d: where(
+            (magnitude(a - b) <= magnitude(a) * 0.1) | (magnitude(a - b) <= magnitude(b) * 0.1),
+            1,
+            0,
+        ),
+        "(abs({0} - {1}) <= abs({0}) * 0.1) | (abs({0} - {1}) <= abs({1}) * 0.1)",
+    ),
+)
+CODES = {primitive.name: code for code, primitive in enumerate(PRIMITIVES)}
+ARITY = np.array([primitive.arity for primitive in PRIMITIVES], np.uint32)
+
+# One node to compute. `result` and the arguments are the first blocks of columns.
+ARGUMENTS = ("a", "b", "c", "d")
+STEP = np.dtype(
+    [
+        ("function", np.int32),
+        ("value", np.float32),
+        *((field, np.int64) for field in ("result", *ARGUMENTS)),
+    ]
+)
+
+
+def _loop(primitive: Primitive) -> Callable[..., None]:
+    function = inline(primitive.kernel)
+
+    @inline
+    def run(values: np.ndarray, step: Any, tile: np.ndarray) -> None:
+        result, a, b, c, d = step.result, step.a, step.b, step.c, step.d
+        for block in tile:
+            # The compiler drops the loads that the function does not use.
+            first, second = load(values, a + block), load(values, b + block)
+            third, fourth = load(values, c + block), load(values, d + block)
+            store(values, result + block, function(first, second, third, fourth))
+
+    return run
+
+
+@inline
+def _fill(values: np.ndarray, step: Any, tile: np.ndarray) -> None:
+    result, value = step.result, step.value
+    for block in tile:
+        store(values, result + block, value)
+
+
+_run_step = switch(dict(enumerate(map(_loop, PRIMITIVES))) | {CONSTANT: _fill})
+
+
+@helper
+def run_steps(values: np.ndarray, steps: np.ndarray, tile: np.ndarray) -> None:
+    """Compute the steps in order, on the blocks that `tile` lists."""
+    for index in range(len(steps)):
+        _run_step(steps[index].function, (values, steps[index], tile))

@@ -1,0 +1,1 @@
+"""Which runs go next, what a worker does with them, and progress."""

@@ -1,0 +1,162 @@
+"""Rank 0's loop: keep the workers fed, commit what they return, and release what that unlocks.
+
+There is no barrier between the stages. A condition's settings are selected as soon as its own
+tuning is complete, and its final runs then go ahead of all cheaper work.
+"""
+
+import sys
+from collections import Counter
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+
+import numpy as np
+
+from ..analysis.posterior import Contest
+from ..analysis.stages import open_contest
+from ..errors import Stopped
+from ..parallel import signals
+from ..parallel.pool import Pool
+from ..store.format import Batch
+from ..store.ledger import Ledger
+from ..store.writer import Writer
+from ..study.cost import run_seconds
+from ..study.identity import FINAL, TUNING, Condition
+from .backlog import Backlog
+from .progress import Progress
+from .worker import Job, Outcome, Share, run_chunk, run_step
+
+MOST_FAILURES_SHOWN = 20
+
+
+class Scheduler:
+    def __init__(self, job: Job, ledger: Ledger, writer: Writer) -> None:
+        self._ledger, self._writer = ledger, writer
+        self._backend = ledger.grid.study.ranking.backend
+        self._backlog = Backlog()
+        self._contests: list[Contest] = []
+        self._tuning_left: Counter[Condition] = Counter()
+        self._tracebacks: set[str] = set()
+        self.committed = self.failed = 0
+        self._seconds = {stage: np.zeros(len(ledger.configs)) for stage in (TUNING, FINAL)}
+        self._urgency: dict[Condition, float] = {}
+        self._work_left = 0.0
+        for condition, candidates in ledger.grid.candidates.items():
+            rows = [ledger.index[config] for config in candidates]
+            dataset = job.datasets[condition.dataset]
+            for stage, seconds in self._seconds.items():
+                seconds[rows] = [run_seconds(job.design, one, stage, dataset) for one in candidates]
+            self._urgency[condition] = float(self._seconds[FINAL][rows].max())
+            if condition in ledger.chosen:
+                self._queue(ledger.chosen[condition], FINAL)
+                continue
+            self._work_left += self._expected_final_work(condition)
+            self._tuning_left[condition] = sum(self._queue(row, TUNING) for row in reversed(rows))
+            self._offer_contest(condition)
+
+    @property
+    def has_work(self) -> bool:
+        return bool(self._backlog.runs or self._contests)
+
+    def _expected_final_work(self, condition: Condition) -> float:
+        return self._urgency[condition] * self._ledger.grid.instances[FINAL]
+
+    def _expected_work(self, runs: np.ndarray) -> float:
+        return sum(
+            float(seconds[runs["config"][runs["stage"] == stage.encode()]].sum())
+            for stage, seconds in self._seconds.items()
+        )
+
+    def _queue(self, row: int, stage: str) -> int:
+        config, missing = self._ledger.configs[row], self._ledger.missing(row, stage)
+        seconds = float(self._seconds[stage][row])
+        self._backlog.add(
+            Share(row, config, stage, missing, seconds, self._urgency[config.condition])
+        )
+        self._work_left += seconds * len(missing)
+        return len(missing)
+
+    def _offer_contest(self, condition: Condition) -> None:
+        if not self._tuning_left[condition]:
+            del self._tuning_left[condition]
+            if contest := open_contest(self._ledger, condition, self._backend):
+                self._contests.append(contest)
+
+    def _feed(self, pool: Pool) -> None:
+        # While runs are plentiful, each worker has a second task waiting and so never idles.
+        while self.has_work and pool.has_room(2 if self._backlog.runs > 2 * pool.size else 1):
+            if not self._contests:
+                pool.submit(run_chunk, self._backlog.next_chunk(pool.size))
+            elif self._backend == "gibbs":
+                pool.submit(run_step, self._contests.pop().decide)
+            else:  # cmpbayes compiles C++ and starts processes, which only rank 0 should do
+                self._absorb(self._writer.commit([self._contests.pop().decide()]))
+
+    def _absorb(self, batch: Batch) -> None:
+        ledger, runs = self._ledger, batch["runs"]
+        self.committed += len(runs)
+        ledger.add_runs(runs)
+        tuned = runs["config"][runs["stage"] == TUNING.encode()].tolist()
+        for condition, count in Counter(ledger.configs[row].condition for row in tuned).items():
+            self._tuning_left[condition] -= count
+            self._offer_contest(condition)
+        ledger.add_selections(batch["selections"])
+        for row in batch["selections"]["config"][batch["selections"]["selected"]].tolist():
+            self._work_left -= self._expected_final_work(ledger.configs[row].condition)
+            self._queue(row, FINAL)
+        self._show_failures(batch)
+
+    def _show_failures(self, batch: Batch) -> None:
+        texts = np.split(batch["tracebacks"], np.cumsum(batch["failures"]["n_tracebacks"]))
+        for failure, raw in zip(batch["failures"], texts, strict=False):
+            self.failed += 1
+            text = raw.tobytes().decode()
+            is_new = text not in self._tracebacks and len(self._tracebacks) < MOST_FAILURES_SHOWN
+            if is_new or self.failed <= MOST_FAILURES_SHOWN:
+                condition, settings, _ = self._ledger.configs[failure["config"]]
+                run = (
+                    f"Run {failure['run_id'].decode()} ({condition}, {settings.beyond_defaults()})"
+                )
+                cause = f"\n{text}" if is_new else f" {text.splitlines()[-1]}"
+                print(f"{run} failed:{cause}", file=sys.stderr, flush=True)
+                self._tracebacks.add(text)
+
+    def _settle(self, outcomes: list[Outcome], progress: Progress) -> None:
+        batches = [one.batch for one in outcomes if any(map(len, one.batch.values()))]
+        runs, work = 0, 0.0
+        if batches:
+            batch = self._writer.commit(batches)
+            self._absorb(batch)
+            runs, work = len(batch["runs"]), self._expected_work(batch["runs"])
+        for share in (share for outcome in outcomes for share in outcome.unfinished):
+            self._backlog.add(share)
+        self._work_left -= work
+        progress.advance(runs, work, self._work_left)
+
+    def run(self, pool: Pool, should_stop: Callable[[], bool] = signals.stop_requested) -> None:
+        """Return when nothing is left to try. Whatever ends it sooner, finished runs are kept."""
+        ending: BaseException | None = None
+        published: Future[None] | None = None
+        is_tuning = bool(self._tuning_left)
+        counts = sum(self._ledger.count_done()), sum(self._ledger.grid.study.count_runs())
+        with Progress(*counts) as progress, ThreadPoolExecutor(1) as background:
+            while pool.busy or (self.has_work and not ending):
+                ending = ending or (Stopped() if should_stop() else None)
+                if ending:
+                    pool.halt()
+                else:
+                    self._feed(pool)
+                outcomes = []
+                for future in pool.collect(timeout=0.1):
+                    if error := future.exception():
+                        ending = ending or error
+                    else:
+                        outcomes.append(future.result())
+                self._settle(outcomes, progress)
+                if any(outcome.stopped for outcome in outcomes):
+                    ending = ending or Stopped()
+                if is_tuning and not (self._tuning_left or published or ending):
+                    published = background.submit(self._writer.publish)
+        if ending:
+            raise ending
+        if published:
+            published.result()

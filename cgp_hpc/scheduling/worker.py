@@ -1,0 +1,98 @@
+"""What a worker does with a chunk of runs. It reads no study, data file or results folder."""
+
+import time
+import traceback
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from ..data.dataset import Dataset
+from ..errors import CgpError, Stopped
+from ..learners import Watch, learner_for
+from ..learners.settings import Settings
+from ..store.format import FAILURE, Batch, merge
+from ..study.identity import Config, Design, Run
+
+REPORT_AFTER = 5.0  # seconds; a chunk that overruns its estimate hands the rest back
+
+
+class Job(NamedTuple):
+    """Sent to each worker once."""
+
+    design: Design
+    datasets: dict[str, Dataset]
+
+
+class Share(NamedTuple):
+    """Some of one config's runs."""
+
+    row: int  # the config's row in the store
+    config: Config
+    stage: str
+    instances: np.ndarray
+    seconds: float  # expected, for each run
+    urgency: float
+
+
+class Outcome(NamedTuple):
+    batch: Batch
+    unfinished: list[Share]
+    stopped: bool = False
+
+
+_job: Job
+_should_stop: Callable[[], bool]
+_ready: set[str] = set()
+
+
+def take_job(job: Job, should_stop: Callable[[], bool]) -> None:
+    global _job, _should_stop
+    _job, _should_stop = job, should_stop
+
+
+def _await_learner(settings: Settings) -> None:
+    """Compilation cannot be interrupted, so it goes in a thread that a stop can leave behind."""
+    if settings.module not in _ready:
+        Watch(_should_stop).wait_for(lambda: learner_for(settings).load())
+        _ready.add(settings.module)
+
+
+def _attempt(share: Share, instance: int) -> Batch:
+    _await_learner(share.config.settings)
+    from ..runs import execute
+
+    run = Run(_job.design, share.config, share.stage, *divmod(instance, _job.design.folds))
+    dataset = _job.datasets[share.config.condition.dataset]
+    work = partial(execute.execute, run, share.row, dataset, _should_stop)
+    try:
+        return work() if share.config.settings.sliced else Watch(_should_stop).wait_for(work)
+    except Stopped:
+        raise
+    except Exception as error:
+        cause = f"{error}\n" if isinstance(error, CgpError) else traceback.format_exc()
+        text = np.frombuffer(cause.encode(errors="replace"), np.uint8)
+        row = run.id, share.row, run.stage, run.repeat, run.fold, len(text)
+        return {"failures": np.array([row], FAILURE), "tracebacks": text}
+
+
+def run_chunk(chunk: list[Share]) -> Outcome:
+    batches: list[Batch] = []
+    try:
+        deadline = time.monotonic() + REPORT_AFTER
+        for place, share in enumerate(chunk):
+            for done, instance in enumerate(share.instances.tolist()):
+                if batches and ("failures" in batches[-1] or time.monotonic() > deadline):
+                    rest = share._replace(instances=share.instances[done:])
+                    return Outcome(merge(batches), [rest, *chunk[place + 1 :]])
+                if _should_stop():
+                    raise Stopped
+                batches.append(_attempt(share, instance))
+    except Stopped:
+        return Outcome(merge(batches), [], stopped=True)
+    return Outcome(merge(batches), [])
+
+
+def run_step(step: Callable[[], Batch]) -> Outcome:
+    return Outcome({}, [], stopped=True) if _should_stop() else Outcome(step(), [])

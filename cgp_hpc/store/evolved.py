@@ -1,0 +1,67 @@
+"""A stored run's model, and the rows that it was tested on."""
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError
+from ..models.assemble import assemble, describe_inputs
+from ..models.model import Input, Model
+from ..programs.program import Program
+from ..runs.execute import prepare
+from ..study.protocol import PROTOCOLS
+from .frames import Folder
+from .record import Record
+
+
+def stored_program(record: Record, index: int) -> Program:
+    nodes, outputs, inputs = (
+        record.details(name, [index])[0] for name in ("nodes", "outputs", "inputs")
+    )
+    return Program(int(inputs["kept"].sum()), nodes, outputs)
+
+
+def _kept_inputs(record: Record, index: int) -> list[Input]:
+    row, [inputs] = record.runs[index], record.details("inputs", [index])
+    condition = record.configs[row["config"]].condition
+    dataset = record.dataset(condition.dataset)
+    described = describe_inputs(dataset, inputs, condition.redundancy, int(row["added_seed"]))
+    return [one for one, kept in zip(described, inputs["kept"], strict=True) if kept]
+
+
+def stored_model(record: Record, index: int) -> Model:
+    run, program = record.run(record.runs[index]), stored_program(record, index)
+    condition, settings, _ = run.config
+    if not len(program.outputs):
+        raise InputError(f"run {run.id} is of {settings.learner}; only evolved models are stored")
+    dataset = record.dataset(condition.dataset)
+    targets = PROTOCOLS[run.design.protocol].outputs(dataset)[1].tolist()
+    return assemble(dataset, _kept_inputs(record, index), program, settings.rule, targets)
+
+
+def stored_test_rows(record: Record, index: int) -> pd.DataFrame:
+    run = record.run(record.runs[index])
+    dataset = record.dataset(run.config.condition.dataset)
+    split, table = prepare(run, dataset), {}
+    for (name, categories), values in zip(
+        dataset.columns, dataset.values[:, split.is_test], strict=True
+    ):
+        codes = np.nan_to_num(values, nan=-1)
+        table[name] = (
+            np.array([*categories, None], object)[codes.astype(int)] if categories else values
+        )
+    for one, values in zip(_kept_inputs(record, index), split.test.inputs, strict=True):
+        if one.synthetic:
+            table[one.name] = values.astype(float)
+    table[dataset.target] = np.array(dataset.classes, object)[dataset.labels[split.is_test]]
+    return pd.DataFrame(table, index=np.flatnonzero(split.is_test))
+
+
+def load_model(folder: Folder, run_id: str) -> Model:
+    with Record(folder) as record:
+        return stored_model(record, *record.find([run_id]))
+
+
+def load_test_rows(folder: Folder, run_id: str) -> pd.DataFrame:
+    """A run's test rows, with labels and any synthetic inputs, indexed by row of the table."""
+    with Record(folder) as record:
+        return stored_test_rows(record, *record.find([run_id]))

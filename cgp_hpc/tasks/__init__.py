@@ -1,0 +1,1 @@
+"""What is learnt: how a target is read, split, predicted and scored."""
