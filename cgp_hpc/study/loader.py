@@ -1,6 +1,7 @@
 """Read a study file, apply `--set`, and say where and why it is wrong."""
 
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
@@ -12,6 +13,8 @@ from .fields import KeyProblem
 from .schema import Study
 
 BUILT_IN = {path.stem: path for path in sorted(Path(__file__).with_name("configs").glob("*.yaml"))}
+MOST_DEPTH = 30
+MOST_SIZE = 1_000_000  # bytes of a file, and characters once its aliases are written out
 
 
 class StudyFile(NamedTuple):
@@ -27,6 +30,37 @@ class _TextLoader(yaml.SafeLoader):
         for first, rules in yaml.SafeLoader.yaml_implicit_resolvers.items()
     }
 
+    def __init__(self, text: bytes | str) -> None:
+        super().__init__(text)
+        self._depth = 0
+        self._extents: dict[yaml.Node, tuple[int, int]] = {}  # size and height, of finished nodes
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        """An alias costs nothing here, but whatever reads the document meets all that it names."""
+        mark, is_alias = self.peek_event().start_mark, self.check_event(yaml.AliasEvent)
+
+        def require(condition: bool, problem: str) -> None:
+            if not condition:
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=mark)
+
+        too_deep = f"it is nested over {MOST_DEPTH} deep, which is the limit"
+        require(self._depth < MOST_DEPTH, too_deep)
+        self._depth += 1
+        node: Any = super().compose_node(parent, index)
+        self._depth -= 1
+        if is_alias:
+            require(node in self._extents, "an alias stands inside what it names")
+        elif isinstance(node, yaml.ScalarNode):
+            self._extents[node] = len(node.value) + 1, 1
+        else:
+            inner = chain(*node.value) if isinstance(node, yaml.MappingNode) else node.value
+            sizes, heights = zip((1, 0), *map(self._extents.__getitem__, inner), strict=True)
+            self._extents[node] = sum(sizes), max(heights) + 1
+        size, height = self._extents[node]
+        require(self._depth + height <= MOST_DEPTH, too_deep)
+        require(size <= MOST_SIZE, f"its aliases expand past the limit of {MOST_SIZE:,} characters")
+        return node
+
     def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
         node = super().compose_mapping_node(anchor)
         seen = set()
@@ -40,6 +74,8 @@ class _TextLoader(yaml.SafeLoader):
 
 def _parse(text: bytes | str, origin: str) -> tuple[Any, Any]:
     """The document, and its tree of places."""
+    if len(text) > MOST_SIZE:
+        raise InputError(f"{origin}: a study is at most {MOST_SIZE:,} bytes; is this a table?")
     try:
         return yaml.load(text, _TextLoader), yaml.compose(text, _TextLoader)
     except yaml.MarkedYAMLError as error:
@@ -123,7 +159,8 @@ def find(name: str) -> Path:
 def load_study(name: str, assignments: Sequence[str] = ()) -> StudyFile:
     path = find(name)
     try:
-        document, tree = _parse(path.read_bytes(), name)
+        with path.open("rb") as file:
+            document, tree = _parse(file.read(MOST_SIZE + 1), name)
     except OSError as error:
         raise InputError(f"{name}: {error.strerror}") from None
     if not isinstance(document, dict):
