@@ -6,6 +6,9 @@ import numpy as np
 
 from ..compiler.jit import inline, kernel, splice
 from ..compiler.rng import below
+from ..objectives.mistakes import compare_outputs
+from ..objectives.rows import WHOLE
+from ..objectives.scoring import count_errors
 from .cache import discard, out_of_room
 from .cone import mark_altered, plan_steps
 from .genome import exchange
@@ -13,9 +16,6 @@ from .offspring import Offspring, member
 from .operators.mutation import Mutation, mutate
 from .operators.reorder import Shuffle, reorder
 from .parents import Parent, adopt, in_slot, replace_with_twin
-from .rows import WHOLE
-from .scoring import count_errors
-from .verdicts import compare_outputs
 
 NO_ROOM = -1  # in place of an error: the cache must grow
 UPKEEP = 30  # making an offspring takes about as long as this many node-blocks

@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ..compiler.jit import helper, inline
+from ..objectives.mistakes import Verdicts, compare_outputs, keep_verdicts
+from ..objectives.rows import Rows
+from ..objectives.scoring import Bench
 from .cache import ColumnCache, keep_columns, prune, release
 from .genome import Genome, apply_changes
 from .offspring import Offspring
 from .operators.mutation import drift
-from .rows import Rows
-from .scoring import Bench
-from .verdicts import Verdicts, compare_outputs, keep_verdicts
 
 
 class Parent(NamedTuple):

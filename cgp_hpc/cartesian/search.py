@@ -9,6 +9,9 @@ import numpy as np
 
 from ..compiler.lanes import WIDTH
 from ..compiler.rng import new_stream
+from ..objectives.mistakes import empty_verdicts
+from ..objectives.rows import WHOLE, RowOrder
+from ..objectives.scoring import new_bench
 from ..tasks.problem import Problem
 from .cache import by_column, empty_caches
 from .generation import (
@@ -27,9 +30,6 @@ from .offspring import new_brood
 from .operators.mutation import OPERATORS, Mutation
 from .operators.reorder import new_shuffle
 from .parents import Parent
-from .rows import WHOLE, RowOrder
-from .scoring import new_bench
-from .verdicts import empty_verdicts
 
 SLICE = 8_000_000  # node-blocks: about a tenth of a second
 MOST_PATIENCE = 25  # so that at most one part in 25 of a long search goes on repacking rows

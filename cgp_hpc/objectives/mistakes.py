@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..cartesian.cache import ColumnCache
+from ..cartesian.offspring import Offspring
 from ..compiler.jit import inline
 from ..compiler.lanes import MASK, WIDTH, Block, count_bits, load, store, to_mask, where
-from .cache import ColumnCache
-from .offspring import Offspring
 from .rows import Rows
 
 ALL_LANES = 2**WIDTH - 1

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..cartesian.offspring import Offspring
 from ..compiler.jit import inline
 from ..compiler.lanes import count_bits, full, load, to_mask
 from ..programs.functions import run_steps
-from .offspring import Offspring
+from .mistakes import ALL_LANES, Verdicts, has_changed, higher, settle
 from .rows import Rows
-from .verdicts import ALL_LANES, Verdicts, has_changed, higher, settle
 
 FIRST_TILE, LARGEST_TILE = 3, 16  # in blocks; the largest keeps a cone within the L1 cache
 WORK = np.dtype([("node_blocks", np.int64), ("blocks", np.int64)])
