@@ -8,6 +8,7 @@ import pytest
 
 from cgp_hpc.cartesian.generation import PARENT
 from cgp_hpc.cartesian.search import Search, Strategy
+from cgp_hpc.objectives.votes import Votes
 from cgp_hpc.tasks.problem import Problem
 
 STRATEGY = Strategy(
@@ -35,6 +36,11 @@ def random_problem(rng, n_inputs, n_classes, n_rows):
     return Problem(inputs, signal.argmax(axis=0), n_outputs, score)
 
 
+def new_search(problem, strategy, seed):
+    objective = Votes(problem.targets, problem.n_outputs, problem.balanced)
+    return Search(problem.inputs, objective, strategy, np.random.default_rng(seed))
+
+
 def assert_inherited(found, expected, parent, strategy, inputs):
     reach = found.genes[found.n_inputs : found.first_output, 1:].astype(int)
     distance = np.arange(found.n_inputs, found.first_output)[:, None] - reach
@@ -51,7 +57,7 @@ def assert_inherited(found, expected, parent, strategy, inputs):
 
 
 def assert_decides_like_the_plain_search(problem, strategy, seed):
-    search = Search(problem, strategy, np.random.default_rng(seed))
+    search = new_search(problem, strategy, seed)
     founders = sorted(plain.exact_error(genome, problem) for genome in search.founders)
     errors = [plain.exact_error(genome, problem) for genome in search.genomes()]
     assert len(founders) == strategy.parents + strategy.offspring

@@ -5,7 +5,7 @@ from fractions import Fraction
 import numpy as np
 
 from cgp_hpc.programs.evaluate import evaluate
-from cgp_hpc.programs.functions import PRIMITIVES
+from cgp_hpc.programs.functions import function_at
 from cgp_hpc.programs.program import NODE, Program
 
 
@@ -16,7 +16,7 @@ def active_positions(genome):
         if position >= genome.n_inputs and position not in active:
             active.add(position)
             function, *sources = genome.genes[position].tolist()
-            todo += sources[: PRIMITIVES[function].arity if position < genome.first_output else 1]
+            todo += sources[: function_at(function).arity if position < genome.first_output else 1]
     return active
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiler.jit import inline
+from ..compiler.jit import inline, unsigned
 from ..compiler.lanes import WIDTH, aligned_blocks
 from .genome import Genome, sources
 from .offspring import Offspring
@@ -27,6 +27,16 @@ class Columns(NamedTuple):
     sharers: np.ndarray  # by column number: how many parents hold it, beyond the first
 
 
+class Scratch(NamedTuple):
+    """The first three are by position, and all False between uses."""
+
+    listed: np.ndarray  # it is among the offspring's changes
+    stale: np.ndarray  # the offspring must compute it anew
+    needed: np.ndarray  # a later active position reads it
+    pending: np.ndarray  # the stale positions, in order
+    path: np.ndarray  # the stack of a walk towards the inputs
+
+
 class ColumnCache(NamedTuple):
     """One parent's or, with a leading axis on the first four fields, every parent's."""
 
@@ -35,9 +45,7 @@ class ColumnCache(NamedTuple):
     n_active: np.ndarray
     place: np.ndarray  # by position: its index in `active`
     columns: Columns
-    marked: np.ndarray  # by position: scratch, all False between uses
-    pending: np.ndarray  # scratch: marked positions, in order
-    path: np.ndarray  # scratch: the stack of a walk towards the inputs
+    scratch: Scratch
 
 
 def empty_caches(genome: Genome, parents: int, n_blocks: int, room: int) -> ColumnCache:
@@ -51,7 +59,7 @@ def empty_caches(genome: Genome, parents: int, n_blocks: int, room: int) -> Colu
         values=aligned_blocks((n_inputs + room) * stride),
         stride=stride,
         spare=np.arange(n_inputs + most - 1, n_inputs - 1, -1) * stride,
-        n_spare=np.array([most]),
+        n_spare=np.array([most], np.uint32),
         unallocated=most - room,
         sharers=np.zeros(n_inputs + room, np.int32),
     )
@@ -61,13 +69,20 @@ def empty_caches(genome: Genome, parents: int, n_blocks: int, room: int) -> Colu
     active = np.zeros((parents, size), WIRING)
     active["position"][:, : len(outputs)] = outputs
     n_active, place = np.full((parents, 1), len(outputs)), np.zeros((parents, size), np.uint32)
-    scratch = np.zeros(size, np.bool_), np.empty(size, np.uint32), np.empty(size, np.uint32)
-    return ColumnCache(column, active, n_active, place, columns, *scratch)
+    scratch = Scratch(*np.zeros((3, size), np.bool_), *np.empty((2, size), np.uint32))
+    return ColumnCache(column, active, n_active, place, columns, scratch)
 
 
 def by_column(columns: Columns, n_blocks: int) -> np.ndarray:
     """A writable view, [column number, row]."""
     return columns.values.reshape(-1, columns.stride * WIDTH)[:, : n_blocks * WIDTH]
+
+
+@inline
+def cache_in(caches: ColumnCache, slot: int) -> ColumnCache:
+    column, active, n_active, place, columns, scratch = caches
+    at = unsigned(slot)
+    return ColumnCache(column[at], active[at], n_active[at], place[at], columns, scratch)
 
 
 @inline
@@ -129,15 +144,15 @@ def keep_columns(genome: Genome, cache: ColumnCache, child: Offspring) -> None:
 @inline
 def prune(genome: Genome, cache: ColumnCache) -> None:
     """Free the nodes that no longer lead to an output, and refresh the wiring of the rest."""
-    listed = cache.n_active[0]
+    listed, needed = cache.n_active[0], cache.scratch.needed
     for place in range(listed - 1, -1, -1):
         position = cache.active[place].position
-        if cache.marked[position] | (position >= genome.first_output):
+        if needed[position] | (position >= genome.first_output):
             left, right = sources(genome, position)
             cache.active[place].left, cache.active[place].right = left, right
-            cache.marked[left] = left >= genome.n_inputs
-            cache.marked[right] = right >= genome.n_inputs
-            cache.marked[position] = False
+            needed[left] = left >= genome.n_inputs
+            needed[right] = right >= genome.n_inputs
+            needed[position] = False
         else:
             release(cache.columns, cache.column[position])
             cache.column[position] = ABSENT

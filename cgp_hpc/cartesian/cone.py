@@ -7,7 +7,6 @@ that they wake. Everything else keeps the parent's column.
 import numpy as np
 
 from ..compiler.jit import inline
-from ..programs.functions import ARITY
 from .cache import ABSENT, ColumnCache, take_column
 from .genome import FUNCTION, LEFT, POSITION, RIGHT, Genome, sources
 from .offspring import Offspring
@@ -28,9 +27,9 @@ def mark_altered(genome: Genome, cache: ColumnCache, child: Offspring) -> int:
         altered = (cache.column[position] != ABSENT) & (
             (new[FUNCTION] != old[FUNCTION])
             | (new[LEFT] != old[LEFT])
-            | ((new[RIGHT] != old[RIGHT]) & (ARITY[new[FUNCTION]] == 2))
+            | ((new[RIGHT] != old[RIGHT]) & (genome.arity[new[FUNCTION]] == 2))
         )
-        cache.marked[position] = altered
+        cache.scratch.listed[position], cache.scratch.stale[position] = False, altered
         if altered:
             first = min(first, cache.place[position])
     return first
@@ -38,14 +37,13 @@ def mark_altered(genome: Genome, cache: ColumnCache, child: Offspring) -> int:
 
 @inline
 def _list_dependants(cache: ColumnCache, first: int) -> int:
-    count = 0
+    count, stale = 0, cache.scratch.stale
     for place in range(first, cache.n_active[0]):
         wiring = cache.active[place]
-        stale = cache.marked[wiring.position] | cache.marked[wiring.left]
-        stale |= cache.marked[wiring.right]
-        cache.marked[wiring.position] = stale
-        cache.pending[count] = wiring.position
-        count += stale
+        depends = stale[wiring.position] | stale[wiring.left] | stale[wiring.right]
+        stale[wiring.position] = depends
+        cache.scratch.pending[count] = wiring.position
+        count += depends
     return count
 
 
@@ -68,20 +66,20 @@ def plan_steps(
     child.tally[0].steps = 0
     for output in range(len(child.outputs)):
         child.outputs[output] = cache.column[genome.first_output + output]
-    known = cache.n_active[0]
+    known, path = cache.n_active[0], cache.scratch.path
     for index in range(_list_dependants(cache, first)):
-        cache.path[0] = cache.pending[index]
-        cache.marked[cache.pending[index]] = False
+        path[0] = cache.scratch.pending[index]
+        cache.scratch.stale[path[0]] = False
         depth = 0
         while depth >= 0:
-            position = cache.path[depth]
+            position = path[depth]
             left, right = sources(genome, position)
             source = left if cache.column[left] == ABSENT else right
             if cache.column[source] == ABSENT:
                 reveal(genome, source, known, child, stream)
                 known += 1
                 depth += 1
-                cache.path[depth] = source
+                path[depth] = source
                 continue
             depth -= 1
             if position < genome.first_output:

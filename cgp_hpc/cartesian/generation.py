@@ -1,21 +1,23 @@
 """The compiled (mu + lambda) loop."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..compiler.jit import inline, kernel, splice
+from ..compiler.linking import call, reference
 from ..compiler.rng import below
-from ..objectives.mistakes import compare_outputs
-from ..objectives.rows import WHOLE
-from ..objectives.scoring import count_errors
-from .cache import discard, out_of_room
+from ..objectives.objective import MOST_ERROR, focus
+from ..objectives.scoring import measure
+from ..objectives.trial import count_changed
+from .cache import cache_in, discard, out_of_room
 from .cone import mark_altered, plan_steps
-from .genome import exchange
+from .genome import exchange, genome_in
 from .offspring import Offspring, member
-from .operators.mutation import Mutation, mutate
-from .operators.reorder import Shuffle, reorder
-from .parents import Parent, adopt, in_slot, replace_with_twin
+from .operators.linked import NONE, Operators, Stock
+from .operators.mutation import Mutation
+from .operators.reorder import Shuffle
+from .parents import Parents, adopt, replace_with_twin, trial_of
 
 NO_ROOM = -1  # in place of an error: the cache must grow
 UPKEEP = 30  # making an offspring takes about as long as this many node-blocks
@@ -29,10 +31,11 @@ IMPROVEMENT = np.dtype([("generation", np.int64), ("error", np.int64)])
 class Rules(NamedTuple):
     generations: int
     solved_error: int
-    tolerance: int  # errors this close are equal: rounded weights must not break exact ties
+    tolerance: int  # errors this close are equal
     neutral: bool  # whether an offspring replaces a parent that is just as good
     mutation: Mutation
     shuffle: Shuffle
+    operators: Operators
 
 
 class History(NamedTuple):
@@ -56,21 +59,25 @@ def _error_to_beat(entrants: np.ndarray, place: int, rules: Rules) -> int:
 
 
 @splice
-def _try_offspring(parent: Parent, child: Offspring, rules: Rules, error: int, limit: int) -> int:
-    """Breed from a parent that has this error. Return the child's, or more than `limit`."""
-    genome, cache, verdicts, rows, bench = parent
-    mutate(genome, cache, child, rules.mutation)
-    plan_steps(genome, cache, child, mark_altered(genome, cache, child), rules.mutation.stream)
+def _try_offspring(
+    parents: Parents, mother: Any, child: Offspring, index: int, limit: int, stream: np.ndarray
+) -> int:
+    """Undo the mutation in the mother's genome. Return the child's error, or more than `limit`."""
+    genome, cache = genome_in(parents.genomes, mother.slot), cache_in(parents.caches, mother.slot)
+    plan_steps(genome, cache, child, mark_altered(genome, cache, child), stream)
     exchange(genome, child.changes[: child.tally[0].changes])
     if out_of_room(cache.columns):
         return NO_ROOM
-    if not compare_outputs(verdicts, cache, child):
-        return error
-    return count_errors(cache.columns.values, verdicts, rows, child, bench, limit)
+    trial = trial_of(cache, child, parents.bench)
+    if not count_changed(trial):
+        return mother.error
+    return measure(focus(parents.state, mother.slot, index), trial, parents.bench, limit)
 
 
 @splice
-def _find_survivors(parents: Parent, brood: Offspring, rules: Rules, history: History) -> bool:
+def _find_survivors(
+    parents: Parents, brood: Offspring, rules: Rules, history: History, stock: Any
+) -> bool:
     """False if the cache ran out of room."""
     standing, survivors, last = history.standing, history.survivors, len(history.standing) - 1
     for place in range(len(standing)):
@@ -79,7 +86,8 @@ def _find_survivors(parents: Parent, brood: Offspring, rules: Rules, history: Hi
         mother = standing[below(rules.mutation.stream, len(standing)) if last else 0]
         child, limit = member(brood, index), _error_to_beat(survivors, last, rules)
         child.tally[0].parent = mother.slot
-        error = _try_offspring(in_slot(parents, mother.slot), child, rules, mother.error, limit)
+        call(rules.operators.mutate, (stock, mother.slot, index))
+        error = _try_offspring(parents, mother, child, index, limit, rules.mutation.stream)
         if error == NO_ROOM:
             return False
         loser = index
@@ -91,14 +99,14 @@ def _find_survivors(parents: Parent, brood: Offspring, rules: Rules, history: Hi
             entrant = survivors[place]
             entrant.error, entrant.slot, entrant.offspring = error, mother.slot, index
         if loser != PARENT:
-            discard(parents.cache.columns, member(brood, loser))
+            discard(parents.caches.columns, member(brood, loser))
     return True
 
 
 @splice
-def _assign_slots(parents: Parent, history: History) -> None:
+def _assign_slots(parents: Parents, history: History) -> None:
     """An offspring takes its own parent's slot if that is free, or else a dead parent's."""
-    standing, survivors, claimed = history[:3]
+    standing, survivors, claimed = history.standing, history.survivors, history.claimed
     for place in range(len(standing)):
         claimed[place] = -1
     for place in range(len(standing)):
@@ -111,35 +119,38 @@ def _assign_slots(parents: Parent, history: History) -> None:
         if claimed[survivors[place].slot] != place:
             while claimed[vacant] >= 0:
                 vacant += 1
-            replace_with_twin(in_slot(parents, survivors[place].slot), in_slot(parents, vacant))
+            replace_with_twin(parents, survivors[place].slot, vacant)
             standing[place].slot, claimed[vacant] = vacant, place
 
 
 @splice
-def _succeed(parents: Parent, brood: Offspring, rules: Rules, history: History) -> None:
+def _succeed(
+    parents: Parents, brood: Offspring, rules: Rules, history: History, stock: Any
+) -> None:
     if len(history.standing) > 1:
         _assign_slots(parents, history)
     history.standing[0].error = history.survivors[0].error
     for place in range(len(history.standing)):
-        parent = in_slot(parents, history.standing[place].slot)
-        if history.survivors[place].offspring != PARENT:
-            adopt(parent, member(brood, history.survivors[place].offspring), rules.mutation.stream)
-        if len(rules.shuffle.genes):
-            reorder(parent.genome, parent.cache, rules.shuffle, rules.mutation.stream)
+        slot, index = history.standing[place].slot, history.survivors[place].offspring
+        if index != PARENT:
+            adopt(parents, slot, member(brood, index), index, rules.mutation.stream)
+        if rules.operators.reorder != NONE:
+            call(rules.operators.reorder, (stock, slot))
 
 
 @kernel
-def evolve(parents: Parent, brood: Offspring, rules: Rules, history: History, effort: int) -> bool:
+def evolve(parents: Parents, brood: Offspring, rules: Rules, history: History, effort: int) -> bool:
     """Run until the search ends, `improvements` is full, or about `effort` node-blocks are spent.
 
     The last generation's survivors are named but not adopted, so that all of it can be read.
     False means that a generation was abandoned, to be repeated with a larger cache.
     """
     now, work, stream = history.progress[0], parents.bench.work[0], rules.mutation.stream
+    stock = reference(Stock(parents.genomes, parents.caches, brood, rules.mutation, rules.shuffle))
     effort += work.node_blocks + work.blocks
     while work.node_blocks + work.blocks < effort and now.improvements < len(history.improvements):
         stream_before = stream[0]
-        if not _find_survivors(parents, brood, rules, history):
+        if not _find_survivors(parents, brood, rules, history, stock):
             stream[0] = stream_before
             return False
         effort -= len(brood.tally) * (UPKEEP + brood.tally[0, 0].changes) + len(rules.shuffle.genes)
@@ -151,25 +162,25 @@ def evolve(parents: Parent, brood: Offspring, rules: Rules, history: History, ef
             now.improvements += 1
         if now.generation >= rules.generations or error <= rules.solved_error:
             break
-        _succeed(parents, brood, rules, history)
+        _succeed(parents, brood, rules, history, stock)
     return True
 
 
 @kernel
-def fill_cache(parents: Parent, slot: int, brood: Offspring, stream: np.ndarray) -> int:
+def fill_cache(parents: Parents, slot: int, brood: Offspring, stream: np.ndarray) -> int:
     """Evaluate a parent whose cache is empty, as an offspring that changes every output.
 
     Return its error, or NO_ROOM.
     """
-    parent, child = in_slot(parents, slot), member(brood, 0)
-    genome, cache, verdicts, rows, bench = parent
+    genome, cache = genome_in(parents.genomes, slot), cache_in(parents.caches, slot)
+    child = member(brood, 0)
     child.tally[0].changes = child.tally[0].gaps = 0
     for output in range(genome.first_output, len(genome.genes)):
-        cache.marked[output] = True
+        cache.scratch.stale[output] = True
     plan_steps(genome, cache, child, 0, stream)
     if out_of_room(cache.columns):
         return NO_ROOM
-    compare_outputs(verdicts, cache, child)
-    error = count_errors(cache.columns.values, verdicts, rows, child, bench, WHOLE)
-    adopt(parent, child, stream)
+    trial = trial_of(cache, child, parents.bench)
+    error = measure(focus(parents.state, slot, 0), trial, parents.bench, MOST_ERROR)
+    adopt(parents, slot, child, 0, stream)
     return error

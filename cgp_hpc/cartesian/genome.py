@@ -5,26 +5,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiler.jit import inline
+from ..compiler.jit import inline, unsigned
 from ..compiler.rng import below
-from ..programs.functions import ARITY, CODES
+from ..programs.functions import arities
 from ..programs.program import NODE, UNUSED, Program
 from ..programs.trim import trimmed
 
 FUNCTION, LEFT, RIGHT = range(3)
 N_GENES = 3
-NODE_FUNCTIONS = {name: code for name, code in CODES.items() if ARITY[code] <= 2}
 POSITION = 3  # a change is a row of genes, and then their position
 
 
 class Genome(NamedTuple):
     """Positions run over inputs, nodes and outputs. An output has only its LEFT gene."""
 
-    genes: np.ndarray  # uint32 [position, gene]; a function gene is the primitive's code
+    genes: np.ndarray  # uint32 [position, gene]; a function gene is the function's code
     n_inputs: int
     first_output: int
     functions: np.ndarray  # the codes that a node may take, ascending
     levels_back: int  # a node reads any input, but only this many of the nodes just before it
+    arity: np.ndarray  # by code
 
 
 class Shape(NamedTuple):
@@ -45,7 +45,9 @@ def random_genome(shape: Shape, rng: np.random.Generator) -> Genome:
     drawn = rng.integers(nodes - out_of_reach, size=(2, shape.nodes))
     genes[nodes, LEFT], genes[nodes, RIGHT] = drawn + out_of_reach * (drawn >= shape.inputs)
     genes[first_output:, LEFT] = rng.integers(first_output, size=shape.outputs)
-    return Genome(genes, shape.inputs, first_output, codes, shape.levels_back)
+    return Genome(
+        genes, int(shape.inputs), int(first_output), codes, int(shape.levels_back), arities()
+    )
 
 
 def changed_copy(genome: Genome, changes: np.ndarray) -> Genome:
@@ -59,15 +61,24 @@ def active_program(genome: Genome) -> Program:
     nodes = np.zeros(len(genes), NODE)
     nodes["function"], nodes["arguments"] = genes[:, FUNCTION], UNUSED
     nodes["arguments"][:, 0] = genes[:, LEFT]
-    nodes["arguments"][:, 1] = np.where(ARITY[genes[:, FUNCTION]] == 2, genes[:, RIGHT], UNUSED)
+    nodes["arguments"][:, 1] = np.where(
+        genome.arity[genes[:, FUNCTION]] == 2, genes[:, RIGHT], UNUSED
+    )
     return trimmed(Program(genome.n_inputs, nodes, genome.genes[genome.first_output :, LEFT]))
+
+
+@inline
+def genome_in(genomes: Genome, slot: int) -> Genome:
+    """One of several, whose genes have a leading axis."""
+    genes, n_inputs, first_output, functions, levels_back, arity = genomes
+    return Genome(genes[unsigned(slot)], n_inputs, first_output, functions, levels_back, arity)
 
 
 @inline
 def sources(genome: Genome, position: int) -> tuple[int, int]:
     """The two positions that a node reads; the same one twice if it reads only one."""
     genes = genome.genes
-    reads_two = (ARITY[genes[position, FUNCTION]] == 2) & (position < genome.first_output)
+    reads_two = (genome.arity[genes[position, FUNCTION]] == 2) & (position < genome.first_output)
     return genes[position, LEFT], genes[position, LEFT + reads_two]
 
 

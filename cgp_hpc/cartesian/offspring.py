@@ -4,12 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiler.jit import inline
-from ..compiler.lanes import MASK
-from ..programs.functions import STEP
+from ..compiler.jit import inline, unsigned
+from ..programs.steps import STEP
 from .genome import POSITION, Genome, remember
 
-TALLY = np.dtype([(field, np.int64) for field in ("parent", "changes", "steps", "gaps")])
+TALLY = np.dtype([(field, np.uint32) for field in ("parent", "changes", "steps", "gaps")])
 REPLACED = np.dtype([("position", np.int64), ("column", np.int64)])
 
 
@@ -24,10 +23,9 @@ class Offspring(NamedTuple):
     steps: np.ndarray  # the nodes to compute, in running order
     replaced: np.ndarray  # for each step, its node and the parent's column for that node
     outputs: np.ndarray  # the column of each output
-    wrong: np.ndarray  # by block: a mask of the rows that it gets wrong
 
 
-def new_brood(size: int, genome: Genome, n_blocks: int) -> Offspring:
+def new_brood(size: int, genome: Genome) -> Offspring:
     positions = len(genome.genes)
     return Offspring(
         np.zeros((size, 1), TALLY),
@@ -35,19 +33,14 @@ def new_brood(size: int, genome: Genome, n_blocks: int) -> Offspring:
         np.empty((size, positions), STEP),
         np.empty((size, positions), REPLACED),
         np.zeros((size, positions - genome.first_output), np.int64),
-        np.zeros((size, n_blocks), MASK),
     )
 
 
 @inline
 def member(brood: Offspring, index: int) -> Offspring:
+    at = unsigned(index)
     return Offspring(
-        brood.tally[index],
-        brood.changes[index],
-        brood.steps[index],
-        brood.replaced[index],
-        brood.outputs[index],
-        brood.wrong[index],
+        brood.tally[at], brood.changes[at], brood.steps[at], brood.replaced[at], brood.outputs[at]
     )
 
 

@@ -4,83 +4,64 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiler.jit import helper, inline
-from ..objectives.mistakes import Verdicts, compare_outputs, keep_verdicts
-from ..objectives.rows import Rows
+from ..compiler.jit import copy, helper, inline, splice
+from ..objectives.objective import State, copy_parent, focus, keep
 from ..objectives.scoring import Bench
-from .cache import ColumnCache, keep_columns, prune, release
-from .genome import Genome, apply_changes
+from ..objectives.trial import Trial, compare_outputs, count_changed
+from .cache import ColumnCache, cache_in, keep_columns, prune, release
+from .genome import Genome, apply_changes, genome_in
 from .offspring import Offspring
 from .operators.mutation import drift
 
 
-class Parent(NamedTuple):
-    """One parent or, with a leading axis on the arrays that differ, all of them."""
+class Parents(NamedTuple):
+    """The arrays that differ between parents have a leading axis, by slot."""
 
-    genome: Genome
-    cache: ColumnCache
-    verdicts: Verdicts
-    rows: Rows
+    genomes: Genome
+    caches: ColumnCache
+    state: State  # the objective's
     bench: Bench
 
 
 @inline
-def in_slot(parents: Parent, slot: int) -> Parent:
-    genomes, caches, verdicts, rows, bench = parents
-    column, active, n_active, place = caches[:4]
-    wrong, suspects, entry, beaten, tally, settled = verdicts[:6]
-    return Parent(
-        Genome(genomes.genes[slot], *genomes[1:]),
-        ColumnCache(column[slot], active[slot], n_active[slot], place[slot], *caches[4:]),
-        Verdicts(
-            wrong[slot],
-            suspects[slot],
-            entry[slot],
-            beaten[slot],
-            tally[slot],
-            settled[slot],
-            *verdicts[6:],
-        ),
-        rows,
-        bench,
-    )
-
-
-@inline
-def _copy(source: np.ndarray, target: np.ndarray) -> None:
-    for index in range(source.size):
-        target.flat[index] = source.flat[index]
+def trial_of(cache: ColumnCache, child: Offspring, bench: Bench) -> Trial:
+    steps = child.steps[: child.tally[0].steps]
+    trial = Trial(cache.columns.values, steps, child.outputs, bench.changed, bench.changed_below)
+    compare_outputs(trial, cache.column[len(cache.column) - len(child.outputs) :])
+    return trial
 
 
 @helper
-def replace_with_twin(original: Parent, twin: Parent) -> None:
-    """Make `twin`, whose own parent has died, a copy of `original` that shares its columns."""
-    columns, n_outputs = twin.cache.columns, len(twin.verdicts.changed)
-    for place in range(twin.cache.n_active[0] - n_outputs):
-        release(columns, twin.cache.column[twin.cache.active[place].position])
-    _copy(original.genome.genes, twin.genome.genes)
-    _copy(original.cache.column, twin.cache.column)
-    _copy(original.cache.place, twin.cache.place)
-    twin.cache.n_active[0] = original.cache.n_active[0]
-    for place in range(twin.cache.n_active[0]):
-        twin.cache.active[place] = original.cache.active[place]
-    for place in range(twin.cache.n_active[0] - n_outputs):
-        columns.sharers[twin.cache.column[twin.cache.active[place].position] // columns.stride] += 1
-    _copy(original.verdicts.wrong, twin.verdicts.wrong)
-    _copy(original.verdicts.suspects, twin.verdicts.suspects)
-    _copy(original.verdicts.entry, twin.verdicts.entry)
-    _copy(original.verdicts.beaten, twin.verdicts.beaten)
-    _copy(original.verdicts.settled, twin.verdicts.settled)
-    twin.verdicts.tally[0] = original.verdicts.tally[0]
+def _share_columns(original: ColumnCache, twin: ColumnCache, n_outputs: int) -> None:
+    columns = twin.columns
+    for place in range(twin.n_active[0] - n_outputs):
+        release(columns, twin.column[twin.active[place].position])
+    copy(original.column, twin.column)
+    copy(original.place, twin.place)
+    twin.n_active[0] = original.n_active[0]
+    for place in range(twin.n_active[0]):
+        twin.active[place] = original.active[place]
+    for place in range(twin.n_active[0] - n_outputs):
+        columns.sharers[twin.column[twin.active[place].position] // columns.stride] += 1
+
+
+@splice
+def replace_with_twin(parents: Parents, original: int, twin: int) -> None:
+    """Put a copy of one slot's parent, which shares its columns, in place of a dead one."""
+    genomes, caches, state, bench = parents
+    copy(genomes.genes[original], genomes.genes[twin])
+    _share_columns(cache_in(caches, original), cache_in(caches, twin), len(bench.changed))
+    copy_parent(state, original, twin)
 
 
 @inline
-def adopt(parent: Parent, child: Offspring, stream: np.ndarray) -> None:
-    """Turn a parent into its offspring."""
-    genome, cache, verdicts, rows, _ = parent
+def adopt(parents: Parents, slot: int, child: Offspring, index: int, stream: np.ndarray) -> None:
+    """Turn a parent into its offspring, which is the index'th of the brood."""
+    genome, cache = genome_in(parents.genomes, slot), cache_in(parents.caches, slot)
     apply_changes(genome, child.changes[: child.tally[0].changes])
-    if compare_outputs(verdicts, cache, child):
-        keep_verdicts(cache.columns.values, verdicts, rows, child)
+    trial = trial_of(cache, child, parents.bench)
+    if count_changed(trial):
+        keep(focus(parents.state, slot, index), trial)
         keep_columns(genome, cache, child)
         drift(genome, cache, child.tally[0].gaps, stream)
         prune(genome, cache)

@@ -1,7 +1,6 @@
 """One CGP search, which can be advanced in short slices. Slicing changes no result."""
 
 from collections.abc import Sequence
-from fractions import Fraction
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -9,10 +8,8 @@ import numpy as np
 
 from ..compiler.lanes import WIDTH
 from ..compiler.rng import new_stream
-from ..objectives.mistakes import empty_verdicts
-from ..objectives.rows import WHOLE, RowOrder
+from ..objectives.objective import MOST_ERROR, Objective
 from ..objectives.scoring import new_bench
-from ..tasks.problem import Problem
 from .cache import by_column, empty_caches
 from .generation import (
     ENTRANT,
@@ -27,9 +24,10 @@ from .generation import (
 )
 from .genome import Genome, Shape, changed_copy, random_genome
 from .offspring import new_brood
-from .operators.mutation import OPERATORS, Mutation
+from .operators.linked import Stock, link_operators
+from .operators.mutation import Mutation
 from .operators.reorder import new_shuffle
-from .parents import Parent
+from .parents import Parents
 
 SLICE = 8_000_000  # node-blocks: about a tenth of a second
 MOST_PATIENCE = 25  # so that at most one part in 25 of a long search goes on repacking rows
@@ -50,40 +48,45 @@ class Strategy(NamedTuple):
 
 
 class Search:
-    def __init__(self, problem: Problem, strategy: Strategy, rng: np.random.Generator) -> None:
-        self.problem = problem
-        self._order = RowOrder(problem)
-        self._n_blocks = len(self._order.rows.target)
-        self._bench = new_bench()
+    def __init__(
+        self, inputs: np.ndarray, objective: Objective, strategy: Strategy, rng: np.random.Generator
+    ) -> None:
+        """The inputs are [input, row]."""
+        self.inputs, self.objective = inputs, objective
+        self._n_blocks = objective.n_blocks
+        self._bench = new_bench(objective, strategy.functions)
         self._room, self._patience = 96, 1.0
         self._found_at_repack = self._until_repack = 0
 
-        n_inputs, n_rows = problem.inputs.shape
-        mutation = list(OPERATORS).index(strategy.mutation)
-        solved = int(Fraction(str(strategy.solved_error)) * WHOLE) - self._order.unavoidable_error
-        self.rules = Rules(
-            generations=strategy.iterations,
-            solved_error=solved,
-            tolerance=n_rows,
-            neutral=strategy.neutral_drift,
-            mutation=Mutation(mutation, float(strategy.mutation_rate), new_stream(rng)),
-            shuffle=new_shuffle(strategy.reorder * (n_inputs + strategy.nodes + problem.n_outputs)),
-        )
+        self._stream = new_stream(rng)
         reach = strategy.levels_back or strategy.nodes
-        shape = Shape(n_inputs, strategy.nodes, problem.n_outputs, strategy.functions, reach)
+        shape = Shape(len(inputs), strategy.nodes, objective.n_outputs, strategy.functions, reach)
         self.founders = [
             random_genome(shape, rng) for _ in range(strategy.parents + strategy.offspring)
         ]
-        self.brood = new_brood(strategy.offspring, self.founders[0], self._n_blocks)
+        self.brood = new_brood(strategy.offspring, self.founders[0])
         self.history = self._choose_first_parents(strategy.parents)
+
+        mutation = Mutation(float(strategy.mutation_rate), self._stream)
+        shuffle = new_shuffle(strategy.reorder * len(self.founders[0].genes))
+        stock = Stock(self.parents.genomes, self.parents.caches, self.brood, mutation, shuffle)
+        self.rules = Rules(
+            generations=strategy.iterations,
+            solved_error=objective.goal(strategy.solved_error),
+            tolerance=objective.tolerance,
+            neutral=strategy.neutral_drift,
+            mutation=mutation,
+            shuffle=shuffle,
+            operators=link_operators(stock, strategy.mutation, strategy.reorder),
+        )
 
     def _choose_first_parents(self, count: int) -> History:
         errors = np.concatenate([self.start_from([genome]) for genome in self.founders])
         chosen = []
         for _ in range(count):
-            best = int(np.argmax(errors <= errors.min() + self.rules.tolerance))
+            best = int(np.argmax(errors <= errors.min() + self.objective.tolerance))
             chosen.append(best)
-            errors[best] = 2 * WHOLE
+            errors[best] = 2 * MOST_ERROR
         best_first = dict.fromkeys([*chosen, *range(len(errors))])
         self.founders = [self.founders[index] for index in best_first]
         errors = self.start_from(self.founders[:count])
@@ -114,7 +117,7 @@ class Search:
         improvements, found = self.history.improvements, self.history.progress["improvements"][0]
         if self._until_repack <= 0:
             self._until_repack = self._repack_every
-            if found > self._found_at_repack:
+            if self.objective.adapts and found > self._found_at_repack:
                 self._found_at_repack = found
                 self.repack()
         if found == len(improvements):
@@ -128,11 +131,11 @@ class Search:
     def trace(self) -> tuple[np.ndarray, np.ndarray]:
         """The generation and best training score of the start and of every improvement."""
         found = self.history.improvements[: self.history.progress["improvements"][0]]
-        return found["generation"], 1 - (found["error"] + self._order.unavoidable_error) / WHOLE
+        return found["generation"], self.objective.score(found["error"])
 
     def genomes(self) -> list[Genome]:
         """A copy of each parent, by slot."""
-        genomes = self.parents.genome
+        genomes = self.parents.genomes
         return [genomes._replace(genes=genes.copy()) for genes in genomes.genes]
 
     def offspring_of(self, parents: list[Genome]) -> list[Genome]:
@@ -157,12 +160,12 @@ class Search:
         stacked = first._replace(genes=np.array([genome.genes for genome in genomes]))
         while True:
             caches = empty_caches(first, len(slots), self._n_blocks, self._room)
-            verdicts = empty_verdicts(len(slots), self.problem.n_outputs, self._n_blocks)
+            state = self.objective.new_state(len(slots), len(self.brood.tally))
             # This frees the old cache before the new one's pages are touched.
-            self.parents = Parent(stacked, caches, verdicts, self._order.rows, self._bench)
+            self.parents = Parents(stacked, caches, state, self._bench)
             inputs = by_column(caches.columns, self._n_blocks)[: first.n_inputs]
-            inputs[:] = self.problem.inputs.take(self._order.lanes, axis=1)
-            stream = self.rules.mutation.stream
+            inputs[:] = self.objective.arrange(self.inputs)
+            stream = self._stream
             filled = (fill_cache(self.parents, slot, self.brood, stream) for slot in slots)
             errors = list(takewhile(lambda error: error != NO_ROOM, filled))
             if len(errors) == len(slots):
@@ -176,11 +179,11 @@ class Search:
     def repack(self) -> None:
         """Put the rows in the order that suits the best parent."""
         best = self.history.standing["slot"][0]
-        self._order.adapt(self._outputs(best), self.parents.verdicts.wrong[best])
+        self.objective.adapt(self.parents.state, best, self._outputs(best))
         self._patience = min(1.5 * self._patience, MOST_PATIENCE)
         self.start_from(self.genomes())
 
     def _outputs(self, slot: int) -> np.ndarray:
-        cache = self.parents.cache
-        numbers = cache.column[slot, -self.problem.n_outputs :] // cache.columns.stride
+        cache = self.parents.caches
+        numbers = cache.column[slot, -self.objective.n_outputs :] // cache.columns.stride
         return by_column(cache.columns, self._n_blocks)[numbers]

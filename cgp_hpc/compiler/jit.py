@@ -7,18 +7,24 @@ There is no `fastmath`: it would drop NaN checks and let results depend on the v
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar, cast
 
+import numpy as np
 from numba import njit, types
 from numba.core import cgutils
-from numba.extending import intrinsic
+from numba.core.registry import CPUDispatcher
+from numba.extending import intrinsic, overload
+
+from .disk_cache import CachedKernel
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _FLAGS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+unsigned = np.uint64  # as an index, it spares the work of allowing for a negative one
 
 
-def kernel(function: Function) -> Function:
-    """An entry point that Python calls. It releases the GIL."""
-    return cast(Function, njit(function, nogil=True, **_FLAGS))
+def kernel(function: Function, *, cached: bool = True, from_python: bool = True) -> Function:
+    """An entry point, which is kept on disk. It releases the GIL."""
+    options = {"nopython": True, "nogil": True, "no_cpython_wrapper": not from_python, **_FLAGS}
+    return cast(Function, (CachedKernel if cached else CPUDispatcher)(function, {}, options))
 
 
 def helper(function: Function) -> Function:
@@ -36,11 +42,21 @@ def splice(function: Function) -> Function:
     return cast(Function, njit(function, inline="always", **_FLAGS))
 
 
-def switch(cases: Mapping[int, Callable[..., None]]) -> Any:
-    """A function of (code, arguments) that jumps to one of the cases.
+def method(default: Function) -> Function:
+    """A function of a named tuple, and more, that the tuple's class may define for itself.
 
-    numba cannot cache functions that are passed as arguments, so they are chosen by number.
+    The choice is made when compiling, so each class gets its own machine code, with no branch.
     """
+
+    @overload(default, jit_options={"forceinline": True, **_FLAGS}, strict=False)
+    def _(owner: Any, *_: Any) -> Any:
+        return getattr(owner.instance_class, default.__name__, default)
+
+    return default
+
+
+def switch(cases: Mapping[int, Callable[..., None]]) -> Any:
+    """A function of (code, arguments) that jumps to one of the cases."""
 
     @intrinsic
     def jump(typing: Any, code: Any, arguments: Any) -> Any:
@@ -60,3 +76,10 @@ def switch(cases: Mapping[int, Callable[..., None]]) -> Any:
         return types.void(code, arguments), generate
 
     return jump
+
+
+@inline
+def copy(source: Any, target: Any) -> None:
+    """Between contiguous arrays. Assigning to a slice would need to allocate."""
+    for index in range(source.size):
+        target.flat[index] = source.flat[index]

@@ -1,30 +1,53 @@
 """Cartesian GP as a learner."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import numpy as np
 
-from ..cartesian.generation import evolve, fill_cache
-from ..cartesian.genome import NODE_FUNCTIONS, Genome, active_program
+from ..cartesian.genome import Genome, active_program
 from ..cartesian.search import Search, Strategy
-from ..compiler import disk_cache
+from ..objectives.objective import Objective
+from ..objectives.votes import Votes
+from ..programs.functions import code_of
 from ..programs.program import Program, constant_nodes
 from ..programs.trim import trimmed
+from ..registry import FUNCTIONS, MUTATIONS
 from ..tasks.problem import Problem
 from . import Fit, Watch
 from .evolved import as_candidate, load_evaluator
 from .settings import CgpSettings
 
+_compiled: set[tuple[object, ...]] = set()
 
-def new_search(problem: Problem, settings: CgpSettings, seed: int) -> Search:
+
+def _objective(problem: Problem) -> Objective:
+    return Votes(problem.targets, problem.n_outputs, problem.balanced)
+
+
+def _new_search(problem: Problem, objective: Objective, settings: CgpSettings, seed: int) -> Search:
     """To the engine, constants are extra inputs."""
     if settings.constants:
         constants = np.array(settings.constants, np.float32)[:, None].repeat(problem.n_rows, axis=1)
         problem = problem._replace(inputs=np.concatenate([problem.inputs, constants]))
     values = asdict(settings) | {"iterations": settings.generations}
-    values["functions"] = [NODE_FUNCTIONS[name] for name in settings.functions]
+    values["functions"] = [code_of(name) for name in settings.functions]
     strategy = Strategy._make(values[name] for name in Strategy._fields)
-    return Search(problem, strategy, np.random.default_rng(seed))
+    return Search(problem.inputs, objective, strategy, np.random.default_rng(seed))
+
+
+def new_search(
+    problem: Problem, settings: CgpSettings, seed: int, watch: Watch | None = None
+) -> Search:
+    """Compile in another thread, which a stop can leave behind and the run is not charged for."""
+    objective = _objective(problem)
+    parts = type(objective), MUTATIONS[settings.mutation], settings.reorder, *FUNCTIONS.values()
+    if parts not in _compiled:
+        tiny = replace(settings, nodes=1)
+        (watch or Watch()).wait_for(
+            lambda: _new_search(problem, _objective(problem), tiny, 0).advance(effort=1)
+        )
+        _compiled.add(parts)
+    return _new_search(problem, objective, settings, seed)
 
 
 def _program(genome: Genome, constants: tuple[float, ...]) -> Program:
@@ -36,7 +59,7 @@ def _program(genome: Genome, constants: tuple[float, ...]) -> Program:
 
 
 def fit(problem: Problem, settings: CgpSettings, seed: int, watch: Watch) -> Fit:
-    search = new_search(problem, settings, seed)
+    search = new_search(problem, settings, seed, watch)
     while not search.finished:
         watch.check()
         search.advance()
@@ -46,11 +69,6 @@ def fit(problem: Problem, settings: CgpSettings, seed: int, watch: Watch) -> Fit
     return Fit(candidates, trace, trace[1][-1], search.generation, search.solved)
 
 
-def _warm_up() -> None:
-    problem = Problem(np.zeros((1, 2), np.float32), np.arange(2), 1)
-    new_search(problem, CgpSettings(nodes=1, iterations=1), 0).advance()
-
-
 def load() -> None:
+    """The search itself depends on the problem and the settings, so `fit` compiles it."""
     load_evaluator()
-    disk_cache.load((evolve, fill_cache), _warm_up)

@@ -9,6 +9,8 @@ from dataclasses import dataclass, field, fields
 from importlib import import_module
 from typing import Any, ClassVar, NamedTuple
 
+from ..registry import FUNCTIONS, MUTATIONS
+
 
 class Limits(NamedTuple):
     kind: type
@@ -95,11 +97,11 @@ class CgpSettings(Settings):
     offspring: int = setting(4, 1, 1000)
     functions: tuple[str, ...] = choice(
         ("add", "cos", "div", "exp", "log", "mul", "sin", "sub"),
-        _names_in("..cartesian.genome", "NODE_FUNCTIONS"),
+        lambda: [name for name, function in FUNCTIONS.items() if function.arity <= 2],
     )
     constants: tuple[float, ...] = _constants()
     levels_back: int = limit(high=1_000_000)
-    mutation: str = choice("single", _names_in("..cartesian.operators.mutation", "OPERATORS"))
+    mutation: str = choice("single", lambda: MUTATIONS)
     mutation_rate: float = setting(0.03, 1e-9, 1)
     neutral_drift: bool = setting(True)
     reorder: bool = setting(False)
@@ -148,7 +150,7 @@ class TreeSettings(Settings):
             *("add", "and", "approx", "eq", "if", "iflte", "mul", "nand", "nor", "not", "or"),
             *("quotient", "sub", "xor"),
         ),
-        _names_in("..programs.functions", "CODES"),
+        lambda: FUNCTIONS,
     )
     constants: tuple[float, ...] = _constants()  # none: draw them from the attributes' ranges
     size_penalty: float = setting(0.25)  # the hits that a node must earn, when choosing the answer

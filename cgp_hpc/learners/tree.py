@@ -2,15 +2,14 @@
 
 import numpy as np
 
-from ..compiler import disk_cache
-from ..programs.functions import CODES
+from ..programs.functions import code_of
 from ..tasks.metrics import RULES, count_hits, score
 from ..tasks.problem import Problem
 from ..tree import seeds
-from ..tree.evaluation import Evaluator, evaluate_trees
+from ..tree.evaluation import Evaluator
 from ..tree.forest import Forest
 from ..tree.search import Judge, Search, best_of
-from ..tree.surgery import Alphabet, graft, locate, mutate_points
+from ..tree.surgery import Alphabet
 from ..tree.variation import Breeder
 from . import FRONT, Fit, Watch
 from .evolved import as_candidate, load_evaluator
@@ -62,7 +61,7 @@ def new_breeder(problem: Problem, settings: TreeSettings, rng: np.random.Generat
     n_inputs = len(problem.inputs)
     count = max(N_PRIMITIVES - len(settings.functions) - n_inputs, LEAST_CONSTANTS)
     constants = settings.constants or draw_constants(problem.inputs, count, rng)
-    functions = np.array([CODES[name] for name in settings.functions])
+    functions = np.array([code_of(name) for name in settings.functions])
     alphabet = Alphabet(functions, np.sort(np.array(constants, np.float32)))
     return Breeder(Forest(n_inputs, settings.memory_mb), alphabet, int(rng.integers(2**63)))
 
@@ -131,4 +130,4 @@ def _warm_up() -> None:
 
 def load() -> None:
     load_evaluator()
-    disk_cache.load((evaluate_trees, graft, locate, mutate_points), _warm_up)
+    _warm_up()

@@ -8,7 +8,7 @@ from ..data.dataset import Dataset
 from ..data.inputs import NONE
 from ..data.redundancy import KINDS, ingredients
 from ..learners.evolved import load_evaluator
-from ..programs.functions import PRIMITIVES
+from ..programs.functions import function_at
 from ..programs.program import CONSTANT, UNUSED, Program
 from ..programs.trim import keep_only, needed_positions
 from .model import VERSION, Input, Model, Node, Part
@@ -48,7 +48,7 @@ def _node(function: int, arguments: np.ndarray, value: float) -> Node:
     if function == CONSTANT:
         return Node(function="constant", value=value)
     return Node(
-        function=PRIMITIVES[function].name, arguments=arguments[arguments != UNUSED].tolist()
+        function=function_at(function).name, arguments=arguments[arguments != UNUSED].tolist()
     )
 
 

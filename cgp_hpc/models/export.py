@@ -9,7 +9,7 @@ import numpy as np
 from .. import latex
 from ..data.reading.categories import WHOLE_NUMBER
 from ..errors import InputError, suggest
-from ..programs.functions import CODES, PRIMITIVES
+from ..registry import FUNCTIONS
 from .model import Input, Model, Part
 
 # For each rule: its meaning, and NumPy for it.
@@ -56,7 +56,7 @@ def _node_lines(model: Model, language: str, symbols: list[str]) -> Iterator[tup
         if node.function == "constant":
             yield symbol, str(np.float32(node.value))
         else:
-            form = getattr(PRIMITIVES[CODES[node.function]], language)
+            form = getattr(FUNCTIONS[node.function], language)
             yield symbol, form.format(*(symbols[argument] for argument in node.arguments))
 
 

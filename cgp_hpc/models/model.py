@@ -13,8 +13,9 @@ from ..data.inputs import NONE, standardise
 from ..errors import InputError
 from ..learners.evolved import load_evaluator
 from ..programs.evaluate import evaluate
-from ..programs.functions import CODES, PRIMITIVES
+from ..programs.functions import code_of
 from ..programs.program import CONSTANT, MOST_ARGUMENTS, NODE, UNUSED, Program
+from ..registry import FUNCTIONS
 from ..tasks.metrics import RULES
 
 VERSION = 1
@@ -66,9 +67,9 @@ class Model(BaseModel):
     def _well_formed(self) -> Self:
         """Compiled code checks no bounds, so a file must not be able to mislead it."""
         for position, node in enumerate(self.nodes, len(self.inputs)):
-            if node.function != "constant" and node.function not in CODES:
+            if node.function != "constant" and node.function not in FUNCTIONS:
                 raise ValueError(f"position {position} has the unknown function '{node.function}'")
-            arity = PRIMITIVES[CODES[node.function]].arity if node.function in CODES else 0
+            arity = FUNCTIONS[node.function].arity if node.function in FUNCTIONS else 0
             if len(node.arguments) != arity or not all(
                 0 <= one < position for one in node.arguments
             ):
@@ -118,7 +119,7 @@ class Model(BaseModel):
     def program(self) -> Program:
         rows = [
             (
-                CODES.get(node.function, CONSTANT),
+                code_of(node.function) if node.function in FUNCTIONS else CONSTANT,
                 (node.arguments + [UNUSED] * MOST_ARGUMENTS)[:MOST_ARGUMENTS],
                 node.value,
             )

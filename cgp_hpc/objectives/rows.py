@@ -8,12 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ..compiler.lanes import MASK, WIDTH
-from ..tasks.problem import Problem
 
 WHOLE = 2**61  # the error when every row is wrong
 
 
-class Rows(NamedTuple):
+class Blocks(NamedTuple):
     """By block."""
 
     target: np.ndarray
@@ -21,11 +20,11 @@ class Rows(NamedTuple):
     filled: np.ndarray  # a mask of the lanes that hold a row
 
 
-def class_weights(problem: Problem) -> np.ndarray:
+def class_weights(targets: np.ndarray, balanced: bool) -> np.ndarray:
     """A row's weight, by target. Each is rounded down by less than 1 part in WHOLE."""
-    counts = np.bincount(problem.targets)
-    if not problem.balanced:
-        return np.full(len(counts), WHOLE // len(problem.targets))
+    counts = np.bincount(targets)
+    if not balanced:
+        return np.full(len(counts), WHOLE // len(targets))
     return WHOLE // (np.count_nonzero(counts) * np.maximum(counts, 1))
 
 
@@ -41,17 +40,17 @@ def margins(outputs: np.ndarray, targets: np.ndarray) -> np.ndarray:
 
 
 class RowOrder:
-    """`rows` describes the blocks, and `lanes` gives the problem's row in each of their lanes."""
+    """`blocks` describes the blocks, and `lanes` gives the row in each of their lanes."""
 
-    def __init__(self, problem: Problem) -> None:
-        self._targets = problem.targets.astype(np.min_scalar_type(problem.targets.max()))
-        weights = class_weights(problem)
+    def __init__(self, targets: np.ndarray, n_outputs: int, balanced: bool) -> None:
+        self._targets = targets.astype(np.min_scalar_type(targets.max()))
+        weights = class_weights(targets, balanced)
         # With several outputs, a class that has none is wrong whatever the program does.
-        winnable = problem.targets < max(problem.n_outputs, 2)
-        self.unavoidable_error = int(weights[problem.targets[~winnable]].sum())
+        winnable = targets < max(n_outputs, 2)
+        self.unavoidable_error = int(weights[targets[~winnable]].sum())
         members = np.flatnonzero(winnable)
 
-        counts = np.bincount(problem.targets[members], minlength=1)
+        counts = np.bincount(targets[members], minlength=1)
         blocks = -(-counts // WIDTH)
         self._target = np.repeat(np.arange(len(counts), dtype=np.uint32), blocks)
         self._weight = weights[self._target]
@@ -68,7 +67,7 @@ class RowOrder:
 
     def adapt(self, outputs: np.ndarray, wrong: np.ndarray) -> None:
         """Repack for a parent, given its outputs [output, lane] and its masks of wrong rows."""
-        filled = _unpack(self.rows.filled)
+        filled = _unpack(self.blocks.filled)
         margin = margins(outputs, self._targets[self.lanes])
         margin = np.where(_unpack(wrong), np.minimum(margin, -1e-30), margin)
         self._pack(self.lanes[filled], margin[filled])
@@ -83,7 +82,7 @@ class RowOrder:
         order = np.argsort(-(risk * self._filled).sum(axis=1) * self._weight, kind="stable")
         self.lanes = members[self._index[order]].ravel()
         filled = np.packbits(self._filled[order], bitorder="little").view(MASK)
-        self.rows = Rows(self._target[order], self._weight[order], filled)
+        self.blocks = Blocks(self._target[order], self._weight[order], filled)
 
 
 def _unpack(masks: np.ndarray) -> np.ndarray:

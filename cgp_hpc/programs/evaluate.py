@@ -2,18 +2,12 @@
 
 import numpy as np
 
-from ..compiler.jit import kernel
 from ..compiler.lanes import WIDTH, aligned_blocks
-from .functions import ARGUMENTS, STEP, run_steps
 from .program import Program
+from .steps import ARGUMENTS, STEP, interpreter
 from .trim import used_inputs
 
 WORKSPACE = 2**15  # blocks, so 2 MB
-
-
-@kernel
-def compute(values: np.ndarray, steps: np.ndarray, tile: np.ndarray) -> None:
-    run_steps(values, steps, tile)
 
 
 def evaluate(program: Program, inputs: np.ndarray) -> np.ndarray:
@@ -29,7 +23,7 @@ def evaluate(program: Program, inputs: np.ndarray) -> np.ndarray:
     steps["result"] = np.arange(n_inputs, positions) * n_blocks
     for field, positions_read in zip(ARGUMENTS, program.nodes["arguments"].T, strict=True):
         steps[field] = positions_read.astype(np.int64).clip(0) * n_blocks
-    tile = np.arange(n_blocks, dtype=np.uint32)
+    tile, compute = np.arange(n_blocks, dtype=np.uint32), interpreter().kernel
     used = np.flatnonzero(used_inputs(program))
     outputs = np.empty((len(program.outputs), n_rows), np.float32)
     for start in range(0, n_rows, n_blocks * WIDTH):

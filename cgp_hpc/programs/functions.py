@@ -5,15 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..compiler.jit import helper, inline, switch
-from ..compiler.lanes import Block, load, store, where
+from ..compiler.lanes import Block, where
+from ..registry import FUNCTIONS
 from .elementary import cosine, exponential, logarithm, magnitude, sine
-from .program import CONSTANT
 
 GUARD = 1e-4  # division and logarithm give 1 for an argument this close to zero
 
 
-class Primitive(NamedTuple):
+class Function(NamedTuple):
     """The printed forms name their arguments {0} to {3}."""
 
     name: str
@@ -24,21 +23,21 @@ class Primitive(NamedTuple):
     latex: str
 
 
-def _operator(name: str, kernel: Any, symbol: str, latex: str) -> Primitive:
-    return Primitive(name, 2, kernel, *[f"{{0}} {sign} {{1}}" for sign in (symbol, symbol, latex)])
+def _operator(name: str, kernel: Any, symbol: str, latex: str) -> Function:
+    return Function(name, 2, kernel, *[f"{{0}} {sign} {{1}}" for sign in (symbol, symbol, latex)])
 
 
-def _elementary(name: str, kernel: Any) -> Primitive:
+def _elementary(name: str, kernel: Any) -> Function:
     # Rounding from float64 gives the same float32 on every machine; NumPy's own does not.
-    return Primitive(
+    return Function(
         name, 1, kernel, f"np.{name}({{0}}, dtype=float)", f"sp.{name}({{0}})", f"\\{name} {{0}}"
     )
 
 
-def _test(name: str, arity: int, kernel: Any, condition: str, sympy: str = "") -> Primitive:
+def _test(name: str, arity: int, kernel: Any, condition: str, sympy: str = "") -> Function:
     """A function that gives 1 or 0. Above zero counts as true."""
     piecewise = f"sp.Piecewise((1, {sympy or condition}), (0, True))"
-    return Primitive(name, arity, kernel, condition, piecewise, _call(name, arity))
+    return Function(name, arity, kernel, condition, piecewise, _call(name, arity))
 
 
 def _call(name: str, arity: int) -> str:
@@ -46,12 +45,12 @@ def _call(name: str, arity: int) -> str:
     return f"\\mathrm{{{{{name}}}}}({arguments})"
 
 
-# Stored programs name a function by its place here, so new ones go at the end.
-PRIMITIVES = (
+# A genome lists its functions by code, so the order here is part of what a seed gives.
+_BUILT_IN = (
     _operator("add", lambda a, b, c, d: a + b, "+", "+"),
     _operator("sub", lambda a, b, c, d: a - b, "-", "-"),
     _operator("mul", lambda a, b, c, d: a * b, "*", r"\cdot"),
-    Primitive(
+    Function(
         "div",
         2,
         lambda a, b, c, d: where(magnitude(b) <= GUARD, 1, a / b),
@@ -61,7 +60,7 @@ PRIMITIVES = (
     ),
     _elementary("sin", lambda a, b, c, d: sine(a)),
     _elementary("cos", lambda a, b, c, d: cosine(a)),
-    Primitive(
+    Function(
         "log",
         1,
         lambda a, b, c, d: where(magnitude(a) <= GUARD, 1, logarithm(magnitude(a))),
@@ -70,7 +69,7 @@ PRIMITIVES = (
         r"\ln |{0}|",
     ),
     _elementary("exp", lambda a, b, c, d: exponential(a)),
-    Primitive(
+    Function(
         "quotient",
         2,
         lambda a, b, c, d: where(b == 0, 1, a / b),
@@ -78,7 +77,7 @@ PRIMITIVES = (
         "sp.Piecewise((1, sp.Eq({1}, 0)), ({0} / {1}, True))",
         "{0} / {1}",
     ),
-    Primitive(
+    Function(
         "if",
         3,
         lambda a, b, c, d: where(a > 0, b, c),
@@ -86,7 +85,7 @@ PRIMITIVES = (
         "sp.Piecewise(({1}, {0} > 0), ({2}, True))",
         _call("if", 3),
     ),
-    Primitive(
+    Function(
         "iflte",
         4,
         lambda a, b, c, d: where(a <= b, c, d),
@@ -112,47 +111,19 @@ PRIMITIVES = (
         "(abs({0} - {1}) <= abs({0}) * 0.1) | (abs({0} - {1}) <= abs({1}) * 0.1)",
     ),
 )
-CODES = {primitive.name: code for code, primitive in enumerate(PRIMITIVES)}
-ARITY = np.array([primitive.arity for primitive in PRIMITIVES], np.uint32)
-
-# One node to compute. `result` and the arguments are the first blocks of columns.
-ARGUMENTS = ("a", "b", "c", "d")
-STEP = np.dtype(
-    [
-        ("function", np.int32),
-        ("value", np.float32),
-        *((field, np.int64) for field in ("result", *ARGUMENTS)),
-    ]
-)
+for _function in _BUILT_IN:
+    FUNCTIONS.add(_function.name, _function)
 
 
-def _loop(primitive: Primitive) -> Callable[..., None]:
-    function = inline(primitive.kernel)
-
-    @inline
-    def run(values: np.ndarray, step: Any, tile: np.ndarray) -> None:
-        result, a, b, c, d = step.result, step.a, step.b, step.c, step.d
-        for block in tile:
-            # The compiler drops the loads that the function does not use.
-            first, second = load(values, a + block), load(values, b + block)
-            third, fourth = load(values, c + block), load(values, d + block)
-            store(values, result + block, function(first, second, third, fourth))
-
-    return run
+def code_of(name: str) -> int:
+    """A function's place among those registered, by which programs name it in this process."""
+    return list(FUNCTIONS).index(name)
 
 
-@inline
-def _fill(values: np.ndarray, step: Any, tile: np.ndarray) -> None:
-    result, value = step.result, step.value
-    for block in tile:
-        store(values, result + block, value)
+def function_at(code: int) -> Function:
+    return FUNCTIONS[list(FUNCTIONS)[code]]
 
 
-_run_step = switch(dict(enumerate(map(_loop, PRIMITIVES))) | {CONSTANT: _fill})
-
-
-@helper
-def run_steps(values: np.ndarray, steps: np.ndarray, tile: np.ndarray) -> None:
-    """Compute the steps in order, on the blocks that `tile` lists."""
-    for index in range(len(steps)):
-        _run_step(steps[index].function, (values, steps[index], tile))
+def arities() -> np.ndarray:
+    """By code."""
+    return np.array([function.arity for function in FUNCTIONS.values()], np.uint32)

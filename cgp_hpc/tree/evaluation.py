@@ -11,8 +11,8 @@ import numpy as np
 
 from ..compiler.jit import inline, kernel
 from ..compiler.lanes import WIDTH, aligned_blocks, load, store
-from ..programs.functions import STEP, run_steps
 from ..programs.program import MOST_ARGUMENTS, UNUSED
+from ..programs.steps import STEP, interpreter, run_steps
 from .forest import UNCACHED, Forest
 
 # The largest argument goes first, so a waiting node's tree is at least twice the one in hand.
@@ -37,6 +37,7 @@ class Workspace(NamedTuple):
     cache: Stack  # free columns
     steps: Stack  # waiting to be run
     threshold: int
+    interpreter: int  # its address
 
 
 @inline
@@ -49,7 +50,7 @@ def _pop(stack: Stack) -> int:
 def _flush(space: Workspace) -> None:
     for start in range(0, len(space.blocks), TILE):
         steps = space.steps.items[: space.steps.height[0]]
-        run_steps(space.values, steps, space.blocks[start : start + TILE])
+        run_steps(space.interpreter, space.values, steps, space.blocks[start : start + TILE])
     space.steps.height[0] = 0
 
 
@@ -158,6 +159,7 @@ class Evaluator:
             cache=Stack((first_cached + np.arange(cached)) * stride, np.array([cached])),
             steps=Stack(np.zeros(256, STEP), np.array([0])),
             threshold=LEAST_THRESHOLD,
+            interpreter=interpreter().address,
         )
 
     def outputs(self, roots: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ parents, and adds only the path from its root to what is new. A tree is named by
 import numpy as np
 
 from ..errors import CgpError
-from ..programs.functions import CODES
+from ..programs.functions import code_of
 from ..programs.program import CONSTANT, MOST_ARGUMENTS, NODE, UNUSED, Program
 from ..programs.trim import keep_only, needed_positions, trimmed
 
@@ -49,7 +49,7 @@ class Forest:
         return self.count - 1
 
     def call(self, name: str, *arguments: int) -> int:
-        return self.add(CODES[name], list(arguments))
+        return self.add(code_of(name), list(arguments))
 
     def constant(self, value: float) -> int:
         return self.add(CONSTANT, [], value)

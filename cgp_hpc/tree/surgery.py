@@ -6,7 +6,6 @@ import numpy as np
 
 from ..compiler.jit import inline, kernel
 from ..compiler.rng import below
-from ..programs.functions import ARITY
 from ..programs.program import CONSTANT, MOST_ARGUMENTS, UNUSED
 from .forest import ATTRIBUTE
 
@@ -52,10 +51,12 @@ def graft(nodes: np.ndarray, sizes: np.ndarray, root: int, site: int, scion: int
 
 
 @inline
-def _other_function(function: int, alphabet: Alphabet, stream: np.ndarray) -> int:
+def _other_function(
+    function: int, alphabet: Alphabet, arity: np.ndarray, stream: np.ndarray
+) -> int:
     chosen, seen = function, 0
     for other in alphabet.functions:
-        if other != function and ARITY[other] == ARITY[function]:
+        if other != function and arity[other] == arity[function]:
             seen += 1
             if below(stream, seen) == 0:
                 chosen = other
@@ -81,6 +82,7 @@ def mutate_points(
     root: int,
     constants: bool,
     alphabet: Alphabet,
+    arity: np.ndarray,
     stream: np.ndarray,
     stack: np.ndarray,
 ) -> tuple[int, int]:
@@ -106,7 +108,7 @@ def mutate_points(
             if constants:
                 new.value = _nearby_constant(old.value, alphabet, stream)
             else:
-                new.function = _other_function(old.function, alphabet, stream)
+                new.function = _other_function(old.function, alphabet, arity, stream)
         result = count if differs else visit.node
         count += differs
         if depth == 0:

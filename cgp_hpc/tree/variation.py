@@ -4,7 +4,7 @@ import random
 
 import numpy as np
 
-from ..programs.functions import ARITY
+from ..programs.functions import arities
 from .forest import Forest
 from .surgery import VISIT, Alphabet, graft, locate, mutate_points
 
@@ -19,7 +19,8 @@ class Breeder:
         self.forest, self.alphabet = forest, alphabet
         self._rng = random.Random(seed)
         self._stream = np.array([self._rng.getrandbits(64)], np.uint64)
-        self._arity = {int(code): int(ARITY[code]) for code in alphabet.functions}
+        self._arities = arities()
+        self._arity = {int(code): int(self._arities[code]) for code in alphabet.functions}
 
     def _size(self, root: int) -> int:
         return int(self.forest.sizes[root])
@@ -74,7 +75,7 @@ class Breeder:
         stack = np.empty(min(self._size(root), forest.count), VISIT)
         arrays = forest.nodes, forest.sizes, forest.count
         root, forest.count = mutate_points(
-            arrays, root, constants, self.alphabet, self._stream, stack
+            arrays, root, constants, self.alphabet, self._arities, self._stream, stack
         )
         return root
 

@@ -44,7 +44,7 @@ def plain_seconds(program: Program, problem: Problem) -> float:
 
 def time_search(problem: Problem, settings: CgpSettings, seed: int) -> dict[str, float]:
     """Plain NumPy is timed on the parent between slices, and scaled to the same evaluations."""
-    cgp.load()
+    cgp.new_search(problem, settings, seed)  # compiles
     started = time.process_time()
     search = cgp.new_search(problem, settings, seed)
     ours, plain, node_rows = time.process_time() - started, 0.0, 0
@@ -54,7 +54,7 @@ def time_search(problem: Problem, settings: CgpSettings, seed: int) -> dict[str,
         ours += time.process_time() - started
         evaluations = (search.generation - before) * settings.offspring
         program = active_program(search.genomes()[0])
-        plain += evaluations * plain_seconds(program, search.problem)
+        plain += evaluations * plain_seconds(program, problem._replace(inputs=search.inputs))
         node_rows += evaluations * len(program.nodes) * problem.n_rows
     return {
         "iterations": search.generation,

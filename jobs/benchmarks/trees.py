@@ -12,8 +12,9 @@ from cgp_hpc.data import builtin
 from cgp_hpc.data.dataset import Holdout
 from cgp_hpc.learners import Watch, tree
 from cgp_hpc.learners.settings import TreeSettings
-from cgp_hpc.programs.functions import CODES, PRIMITIVES
+from cgp_hpc.programs.functions import function_at
 from cgp_hpc.programs.program import CONSTANT
+from cgp_hpc.registry import FUNCTIONS
 from cgp_hpc.runs.execute import prepare
 from cgp_hpc.study.identity import FINAL, Condition, Config, Design, Run
 from cgp_hpc.tasks.problem import Problem
@@ -34,7 +35,7 @@ def _prefix(forest: Forest, root: int) -> list[tuple[str, float]]:
     if function == CONSTANT:
         return [("constant", value)]
     below = (node for one in arguments[arguments >= 0] for node in _prefix(forest, one))
-    return [(PRIMITIVES[function].name, 0), *below]
+    return [(function_at(function).name, 0), *below]
 
 
 class DeapRun:
@@ -48,7 +49,7 @@ class DeapRun:
         self.values: dict[str, Any] = {
             f"ARG{index}": row for index, row in enumerate(problem.inputs)
         }
-        for primitive in (PRIMITIVES[CODES[name]] for name in SETTINGS.functions):
+        for primitive in (FUNCTIONS[name] for name in SETTINGS.functions):
             source = f"lambda a, b=0, c=0, d=0: np.float32({primitive.numpy.format(*'abcd')})"
             self.values[primitive.name] = eval(source)
             self.set.addPrimitive(self.values[primitive.name], primitive.arity, primitive.name)

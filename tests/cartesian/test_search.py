@@ -4,12 +4,11 @@ from collections import Counter
 import numpy as np
 import plain
 import pytest
-from decisions import STRATEGY, assert_decides_like_the_plain_search, random_problem
+from decisions import STRATEGY, assert_decides_like_the_plain_search, new_search, random_problem
 from scipy import stats
 
 from cgp_hpc.cartesian.generation import evolve
 from cgp_hpc.cartesian.genome import Shape, active_program, random_genome
-from cgp_hpc.cartesian.search import Search
 from cgp_hpc.learners import Watch, cgp
 from cgp_hpc.learners.settings import CgpSettings
 from cgp_hpc.programs.evaluate import evaluate
@@ -40,7 +39,7 @@ def test_decisions_of_variants(variant, n_classes):
 def test_constants_are_inputs_to_the_search_and_nodes_of_the_program():
     problem = random_problem(np.random.default_rng(4), 2, 4, 300)._replace(score="accuracy")
     settings = CgpSettings(nodes=30, iterations=2000, constants=(0.5, 2.0), score="accuracy")
-    extended = cgp.new_search(problem, settings, 1).problem
+    extended = problem._replace(inputs=cgp.new_search(problem, settings, 1).inputs)
     assert_decides_like_the_plain_search(extended, STRATEGY, 1)
     fit = cgp.fit(problem, settings, 1, Watch())
     assert set(fit.candidates[0].program.nodes["value"]) & {0.5, 2.0}
@@ -52,7 +51,7 @@ def test_constants_are_inputs_to_the_search_and_nodes_of_the_program():
 def test_rates_of_mutation(mutation, variance):
     problem = random_problem(np.random.default_rng(0), 30, 2, 50)
     strategy = STRATEGY._replace(nodes=400, mutation=mutation, solved_error=-1, iterations=999)
-    search, counts = Search(problem, strategy, np.random.default_rng(0)), []
+    search, counts = new_search(problem, strategy, 0), []
     for _ in range(500):
         parents = search.genomes()
         search.advance(effort=1)
@@ -64,7 +63,7 @@ def test_rates_of_mutation(mutation, variance):
 def test_reorder_moves_nodes():
     problem = random_problem(np.random.default_rng(0), 5, 2, 50)
     strategy = STRATEGY._replace(reorder=True, solved_error=-1)
-    search = Search(problem, strategy, np.random.default_rng(0))
+    search = new_search(problem, strategy, 0)
     [before] = search.genomes()
     search.advance(effort=1)
     assert (search.genomes()[0].genes != before.genes).any(axis=1).sum() > 40
@@ -96,7 +95,7 @@ def test_one_row_counts_among_a_million():
     inputs = np.where(targets, 1, -1).astype(np.float32)[None]
     inputs[0, -1] = 1
     strategy = STRATEGY._replace(nodes=3, iterations=60, solved_error=0)
-    search = finish(Search(Problem(inputs, targets, 1), strategy, np.random.default_rng(1)))
+    search = finish(new_search(Problem(inputs, targets, 1), strategy, 1))
     assert not search.solved
     assert search.trace()[1][-1] == pytest.approx(1 - 0.5 / 999_998, abs=1e-11)
 
@@ -111,20 +110,29 @@ def test_slicing_changes_nothing():
     problem = random_problem(np.random.default_rng(3), 6, 12, 2000)
     strategy = STRATEGY._replace(nodes=500, iterations=8000)
     whole, sliced = (
-        finish(Search(problem, strategy, np.random.default_rng(5)), effort=effort)
-        for effort in (10**9, 3000)
+        finish(new_search(problem, strategy, 5), effort=effort) for effort in (10**9, 3000)
     )
     assert np.array_equal(whole.trace(), sliced.trace())
     assert np.array_equal(whole.last_generation()[0].genes, sliced.last_generation()[0].genes)
 
 
-def test_buffers_grow_for_large_programs_and_long_traces():
-    problem = random_problem(np.random.default_rng(2), 2, 300, 600)
+def test_buffers_grow_for_large_programs():
+    problem = random_problem(np.random.default_rng(2), 2, 300, 600)._replace(score="accuracy")
     strategy = STRATEGY._replace(nodes=30_000, iterations=1500, functions=range(4))
-    search = finish(Search(problem._replace(score="accuracy"), strategy, np.random.default_rng(0)))
+    search = finish(new_search(problem, strategy, 0))
     final = search.last_generation()[0]
     assert len(active_program(final).nodes) > 2000
-    assert search.trace()[1][-1] == pytest.approx(1 - plain.exact_error(final, search.problem))
+    assert search.trace()[1][-1] == pytest.approx(1 - plain.exact_error(final, problem))
+
+
+def test_a_long_trace_outgrows_its_buffer():
+    problem = random_problem(np.random.default_rng(3), 20, 12, 3000)
+    strategy = STRATEGY._replace(nodes=500, iterations=30_000)
+    grown, roomy = (new_search(problem, strategy, 0) for _ in range(2))
+    room = len(grown.history.improvements)
+    roomy.history = roomy.history._replace(improvements=np.tile(roomy.history.improvements, 50))
+    assert np.array_equal(finish(grown).trace(), finish(roomy).trace())
+    assert len(grown.trace()[0]) > room
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -143,7 +151,7 @@ def test_single_mutation_has_the_plain_operators_distribution(seed, levels_back)
     problem = Problem(np.ones((2, 1), np.float32), np.array([0]), 1)
     strategy = STRATEGY._replace(nodes=9, offspring=1, iterations=10**6, functions=[0, 2, 4])
     strategy = strategy._replace(levels_back=levels_back)
-    search = Search(problem, strategy, np.random.default_rng(seed))
+    search = new_search(problem, strategy, seed)
     parent, rng = search.genomes()[0], random.Random(seed)
     inactive = sorted(set(range(2, 11)) - plain.active_positions(parent))
     assert len(inactive) >= 4

@@ -23,7 +23,7 @@ from cgp_hpc.cli.exporting import export
 from cgp_hpc.data.redundancy import KINDS
 from cgp_hpc.errors import InputError
 from cgp_hpc.models.export import python_agreement
-from cgp_hpc.programs.functions import PRIMITIVES
+from cgp_hpc.registry import FUNCTIONS
 from cgp_hpc.store.evolved import stored_model, stored_test_rows
 from cgp_hpc.store.record import Record
 from cgp_hpc.tasks.metrics import SCORES
@@ -108,7 +108,9 @@ def every_function():
         {"column": name, "fill": 1, "mean": 50 * (name != "colour"), "scale": 9} for name in NAMES
     ]
     parts[3]["category"] = 1
-    nodes = [{"function": one.name, "arguments": [0, 1, 2, 3][: one.arity]} for one in PRIMITIVES]
+    nodes = [
+        {"function": one.name, "arguments": [0, 1, 2, 3][: one.arity]} for one in FUNCTIONS.values()
+    ]
     return Model(
         format="cgp_hpc model",
         version=1,

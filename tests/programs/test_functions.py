@@ -1,17 +1,23 @@
+import itertools
+
 import numpy as np
 import pytest
 
 from cgp_hpc.programs.evaluate import evaluate
-from cgp_hpc.programs.functions import CODES
+from cgp_hpc.programs.functions import code_of
 from cgp_hpc.programs.program import NODE, Program
+from cgp_hpc.registry import FUNCTIONS
 
 GUARD = np.float32(1e-4)
 EDGES = np.array([0, np.inf, np.nan, 1e-45, GUARD, 1, 1e5, 88.72284, 87.33655, 103.97208], "f4")
 
 
-def apply(name, a, b):
-    program = Program(2, np.array([(CODES[name], (0, 1, 1, 0), 0)], NODE), np.array([2]))
-    return evaluate(program, np.stack([a, b]))[0]
+def apply(name, *arguments):
+    count = len(arguments)
+    node = code_of(name), np.arange(4) % count, 0
+    return evaluate(Program(count, np.array([node], NODE), np.array([count])), np.stack(arguments))[
+        0
+    ]
 
 
 @pytest.fixture(scope="module")
@@ -55,7 +61,7 @@ def split_by_finiteness(found, exact):
 @pytest.mark.parametrize("name", ["sin", "cos"])
 def test_waves_are_within_an_absolute_error(numbers, name):
     exact = getattr(np, name)(numbers.astype(float))
-    found, exact = split_by_finiteness(apply(name, numbers, numbers), exact)
+    found, exact = split_by_finiteness(apply(name, numbers), exact)
     assert abs(found - exact).max() <= 1.5e-7
 
 
@@ -64,15 +70,39 @@ def test_waves_are_within_an_absolute_error(numbers, name):
     [("exp", np.exp), ("log", lambda a: np.where(abs(a) <= GUARD, 1, np.log(abs(a))))],
 )
 def test_exp_and_log_are_within_units_in_the_last_place(numbers, name, expected):
-    found, exact = split_by_finiteness(
-        apply(name, numbers, numbers), expected(numbers.astype(float))
-    )
+    found, exact = split_by_finiteness(apply(name, numbers), expected(numbers.astype(float)))
     assert (abs(found - exact) / np.spacing(abs(exact).astype(np.float32))).max() <= 1.5
 
 
-@pytest.mark.parametrize("name", CODES)
+@pytest.mark.parametrize("name", FUNCTIONS)
 def test_a_value_does_not_depend_on_its_neighbours(numbers, name):
-    order = np.random.default_rng(1).permutation(len(numbers))
-    shuffled = numbers[order]
-    in_place = apply(name, numbers, numbers)[order]
-    assert np.array_equal(apply(name, shuffled, shuffled), in_place, equal_nan=True)
+    rng = np.random.default_rng(1)
+    arguments, order = rng.choice(numbers, (4, 300_000)), rng.permutation(300_000)
+    in_place = apply(name, *arguments)[order]
+    assert np.array_equal(apply(name, *arguments[:, order]), in_place, equal_nan=True)
+
+
+def near(a, b):
+    return abs(a - b) <= np.float32(0.1) * max(abs(a), abs(b))
+
+
+MEANINGS = {
+    "quotient": lambda a, b, c, d: a / b if b else 1,
+    "if": lambda a, b, c, d: b if a > 0 else c,
+    "iflte": lambda a, b, c, d: c if a <= b else d,
+    "and": lambda a, b, c, d: a > 0 and b > 0,
+    "or": lambda a, b, c, d: a > 0 or b > 0,
+    "nand": lambda a, b, c, d: not (a > 0 and b > 0),
+    "nor": lambda a, b, c, d: not (a > 0 or b > 0),
+    "xor": lambda a, b, c, d: (a > 0) != (b > 0),
+    "not": lambda a, b, c, d: not a > 0,
+    "eq": lambda a, b, c, d: a == b,
+    "approx": lambda a, b, c, d: near(a, b),
+}
+
+
+@pytest.mark.parametrize("name", MEANINGS)
+def test_each_argument_has_its_own_meaning(name):
+    rows = np.float32(list(itertools.product([-2, 0, 1, 1.05, 3, np.nan], repeat=4)))
+    expected = np.float32([MEANINGS[name](*row) for row in rows])
+    assert np.array_equal(apply(name, *rows.T), expected, equal_nan=True)

@@ -10,8 +10,9 @@ from cgp_hpc.errors import CgpError
 from cgp_hpc.learners import Watch, tree
 from cgp_hpc.learners.settings import TreeSettings
 from cgp_hpc.programs.evaluate import evaluate
-from cgp_hpc.programs.functions import PRIMITIVES
+from cgp_hpc.programs.functions import function_at
 from cgp_hpc.programs.program import CONSTANT
+from cgp_hpc.registry import FUNCTIONS
 from cgp_hpc.tasks.metrics import SCORES
 from cgp_hpc.tasks.problem import Problem
 from cgp_hpc.tree import seeds
@@ -44,7 +45,7 @@ def plain_value(forest, root, inputs):
     function, arguments, value = forest.nodes[root]
     if function == CONSTANT:
         return np.full(inputs.shape[1], value), 1
-    name, arity = PRIMITIVES[function][:2]
+    name, arity = function_at(function)[:2]
     assert ((arguments[:arity] >= 0) & (arguments[:arity] < root)).all()
     assert (arguments[arity:] == -1).all()
     values, sizes = zip(
@@ -96,7 +97,7 @@ def test_each_mutation_does_what_it_says(wisconsin):
     size, before = forest.sizes[seed], np.array(prefix(forest, seed))
     for constants in (False, True):
         after = np.array(prefix(forest, breeder.mutate_points(seed, constants)))
-        eligible = (before[:, 0] == CONSTANT) if constants else (before[:, 0] < len(PRIMITIVES))
+        eligible = (before[:, 0] == CONSTANT) if constants else (before[:, 0] < len(FUNCTIONS))
         changed = (after != before).any(axis=1)
         assert changed[eligible].mean() == pytest.approx(100 / 1024, abs=0.025)
         assert not changed[~eligible].any()

@@ -12,15 +12,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...compiler.jit import inline, switch
+from ...compiler.jit import inline
 from ...compiler.rng import below, uniform
+from ...registry import MUTATIONS
 from ..cache import ABSENT, ColumnCache
 from ..genome import LEFT, N_GENES, Genome, redraw
 from ..offspring import Offspring, note_change
 
 
 class Mutation(NamedTuple):
-    operator: int  # a place in OPERATORS
     rate: float
     stream: np.ndarray
 
@@ -31,7 +31,7 @@ def _hit(genome: Genome, position: int, stream: np.ndarray) -> None:
     redraw(genome, position, gene, stream)
 
 
-@inline
+@MUTATIONS.register("single")
 def single(genome: Genome, cache: ColumnCache, child: Offspring, mutation: Mutation) -> None:
     position = cache.active[below(mutation.stream, cache.n_active[0])].position
     note_change(genome, position, child)
@@ -77,13 +77,13 @@ def change_gene(
     position, gene = genome.n_inputs + index // N_GENES, index % N_GENES
     if position >= genome.first_output:
         position, gene = len(genome.genes) - count_genes(genome) + index, LEFT
-    if not cache.marked[position]:
-        cache.marked[position] = True
+    if not cache.scratch.listed[position]:
+        cache.scratch.listed[position] = True
         note_change(genome, position, child)
     redraw(genome, position, gene, stream)
 
 
-@inline
+@MUTATIONS.register("point")
 def point(genome: Genome, cache: ColumnCache, child: Offspring, mutation: Mutation) -> None:
     """A fixed share of the genes, drawn with replacement."""
     for _ in range(max(1, round(mutation.rate * count_genes(genome)))):
@@ -91,7 +91,7 @@ def point(genome: Genome, cache: ColumnCache, child: Offspring, mutation: Mutati
         change_gene(genome, cache, child, index, mutation.stream)
 
 
-@inline
+@MUTATIONS.register("probabilistic")
 def probabilistic(genome: Genome, cache: ColumnCache, child: Offspring, mutation: Mutation) -> None:
     """Each gene independently, so the distance from one to the next is geometric."""
     index, log_spared = -1.0, np.log1p(-mutation.rate)
@@ -100,17 +100,3 @@ def probabilistic(genome: Genome, cache: ColumnCache, child: Offspring, mutation
         if index >= count_genes(genome):
             return
         change_gene(genome, cache, child, int(index), mutation.stream)
-
-
-OPERATORS = {
-    "single": single,
-    "point": point,
-    "probabilistic": probabilistic,
-}
-_apply_operator = switch(dict(enumerate(OPERATORS.values())))
-
-
-@inline
-def mutate(genome: Genome, cache: ColumnCache, child: Offspring, mutation: Mutation) -> None:
-    child.tally[0].changes = child.tally[0].gaps = 0
-    _apply_operator(mutation.operator, (genome, cache, child, mutation))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...compiler.jit import helper, inline
+from ...compiler.jit import inline
 from ...compiler.rng import below
 from ..cache import ABSENT, ColumnCache, prune
 from ..genome import FUNCTION, LEFT, N_GENES, RIGHT, Genome
@@ -58,7 +58,6 @@ def _draw_order(genome: Genome, shuffle: Shuffle, stream: np.ndarray) -> None:
             link = shuffle.next_link[link]
 
 
-@helper
 def reorder(genome: Genome, cache: ColumnCache, shuffle: Shuffle, stream: np.ndarray) -> None:
     _draw_order(genome, shuffle, stream)
     genes, moved_to = genome.genes, shuffle.moved_to
