@@ -73,7 +73,7 @@ class Registry(Mapping[str, Thing], Generic[Thing]):
 
 
 FUNCTIONS: Registry[Any] = Registry("function", ".programs.functions")
-DECODERS: Registry[Any] = Registry("decoder", ".programs.decoders")
+DECODERS: Registry[Any] = Registry("decoder", ".tasks.builtin")
 MUTATIONS: Registry[Any] = Registry("mutation", ".cartesian.operators.mutation")
 KINDS: Registry[Any] = Registry("kind", ".data.redundancy")
 FILTERS: Registry[Any] = Registry("filter", ".data.filters")

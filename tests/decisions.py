@@ -9,7 +9,7 @@ import pytest
 from cgp_hpc.cartesian.generation import PARENT
 from cgp_hpc.cartesian.search import Search, Strategy
 from cgp_hpc.objectives.votes import Votes
-from cgp_hpc.tasks.problem import Problem
+from cgp_hpc.tasks.task import Problem
 
 STRATEGY = Strategy(
     nodes=60,

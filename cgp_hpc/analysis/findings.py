@@ -2,10 +2,11 @@
 
 from dataclasses import asdict
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import pandas as pd
 
+from ..registry import TASKS
 from ..store.format import join
 from ..store.frames import Folder, details_frame, with_configs
 from ..store.ledger import Ledger
@@ -13,13 +14,9 @@ from ..store.record import Record
 from ..study.identity import TUNING, Config
 from ..study.protocol import PROTOCOLS
 from ..study.splits import share_tested
-from ..tasks.metrics import count_hits
 from . import convergence, fronts, summary
 from .stages import rank_conditions
 from .summary import CONDITION
-
-if TYPE_CHECKING:
-    from .pictures import Picture
 
 OTHER_PRIORS = (0.25, 4.0)
 
@@ -138,25 +135,26 @@ class Analysis:
         return self._convergence[1]
 
     @cached_property
-    def _tree_runs(self) -> pd.DataFrame:
+    def tree_runs(self) -> pd.DataFrame:
         return self.runs[self.runs["n_fronts"] > 0]
 
     @cached_property
     def fronts(self) -> pd.DataFrame:
-        members = details_frame(self.record, "fronts", self._tree_runs.index.to_numpy())
-        return members.astype({"run_id": str}).merge(self._tree_runs[["run_id", *CONDITION]])
+        members = details_frame(self.record, "fronts", self.tree_runs.index.to_numpy())
+        return members.astype({"run_id": str}).merge(self.tree_runs[["run_id", *CONDITION]])
 
     @cached_property
     def poster(self) -> pd.DataFrame:
         """Tree GP's held-out and verification hits."""
-        runs = self._tree_runs[~self._tree_runs["dataset"].isin(self.images)]
+        runs = self.tree_runs[self.tree_runs["dataset"].isin(self.tested_datasets)]
         if runs.empty:
             return pd.DataFrame(columns=CONDITION)
         from ..runs.execute import prepare
 
         def perfect(row: int) -> int:
             run = self.record.run(self.record.runs[row])
-            return count_hits(prepare(run, self.record.dataset(run.config.condition.dataset)).test)
+            test = prepare(run, self.record.dataset(run.config.condition.dataset)).test
+            return test.metric.hits(test.targets)
 
         splits = runs[["dataset", "repeat", "fold"]].drop_duplicates()
         runs = runs.merge(splits.assign(perfect=splits.index.map(perfect)))
@@ -165,26 +163,10 @@ class Analysis:
         return self.layout[CONDITION].drop_duplicates().merge(table)
 
     @cached_property
-    def images(self) -> list[str]:
+    def tested_datasets(self) -> list[str]:
+        """Those whose runs are tested on rows that they did not train on."""
         names = (entry.name for entry in self.study.datasets)
-        return [name for name in names if self.record.dataset(name).image_width]
-
-    @cached_property
-    def pictures(self) -> "dict[str, list[Picture]]":
-        """For each condition on an image: its first run's front, decoded."""
-        runs = self._tree_runs[self._tree_runs["dataset"].isin(self.images)]
-        found = {}
-        for row, run in runs.drop_duplicates("config").iterrows():
-            from ..store.evolved import stored_program
-            from .pictures import decode_front
-
-            [front], dataset = (
-                self.record.details("fronts", [row]),
-                self.record.dataset(run["dataset"]),
-            )
-            name = str(self.record.configs[run["config"]].condition)
-            found[name] = decode_front(dataset, stored_program(self.record, row), front)
-        return found
+        return [name for name in names if TASKS[self.record.dataset(name).task].splits_rows]
 
 
 def load_analysis(folder: Folder) -> Analysis:

@@ -7,6 +7,7 @@ from argparse import Namespace
 import numpy as np
 
 from ..models.model import Model
+from ..registry import DECODERS
 
 LEAST_AGREEMENT = 0.999
 
@@ -60,6 +61,6 @@ def predict(arguments: Namespace) -> None:
     predictions = pd.DataFrame(
         {model.target: np.array(model.classes, object)[model.decide(outputs)]}
     )
-    if model.rule == "rank":
+    if DECODERS[model.rule].rank:
         predictions.insert(1, "rank_score", outputs[0], allow_duplicates=True)
     predictions.to_csv(sys.stdout.buffer, index=False)

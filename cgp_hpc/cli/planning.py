@@ -10,6 +10,7 @@ import numpy as np
 from ..analysis.posterior import require_backend
 from ..data.dataset import Column, Dataset
 from ..data.memory import require_memory
+from ..registry import TASKS
 from ..store import RESULTS
 from ..study.cost import Estimate, estimate
 from ..study.grid import Grid
@@ -67,12 +68,9 @@ def _describe_column(column: Column, values: np.ndarray) -> str:
 
 
 def _describe(name: str, dataset: Dataset) -> Iterator[str]:
-    rows, width = len(dataset.labels), dataset.image_width
-    if width:
-        yield f"{name}: a grey picture of {width} x {rows // width} pixels"
+    yield f"{name}: {TASKS[dataset.task].summary(dataset)}"
+    if not dataset.classes:
         return
-    attributes, classes = len(dataset.columns), len(dataset.classes)
-    yield f"{name}: {rows:,} rows, {attributes:,} attributes, {classes} classes"
     for column, values in zip(dataset.columns[:MOST_SHOWN], dataset.values, strict=False):
         yield f"  {column.name!r}: {_describe_column(column, values)}"
     if len(dataset.columns) > MOST_SHOWN:

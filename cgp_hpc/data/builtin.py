@@ -5,28 +5,17 @@ from pathlib import Path
 
 import numpy as np
 
-from ..tasks.pictures import patterns
 from .dataset import Column, Dataset
 
-NAMES = (
-    "abalone",
-    "cancer",
-    "credit",
-    "page_blocks",
-    "shuttle",
-    "waveform",
-    "wisconsin",
-    "patterns",
-)
+NAMES = ("abalone", "cancer", "credit", "page_blocks", "shuttle", "waveform", "wisconsin")
 
 
 def load(name: str) -> Dataset:
     if name == "waveform":
         return waveform()
-    if name == "patterns":
-        return patterns()
     with np.load(Path(__file__).with_name("bundled") / f"{name}.npz") as file:
-        dataset = Dataset.restore(file["values"], file["labels"], str(file["description"]))
+        arrays = {part: file[part] for part in ("values", "labels")}
+        dataset = Dataset.restore(str(file["description"]), **arrays)
     return replace(dataset, numbered_classes=name in ("abalone", "page_blocks"))
 
 

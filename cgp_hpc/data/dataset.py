@@ -1,10 +1,13 @@
-"""A classification table, as read: nothing here has been fitted."""
+"""A data set, as read: nothing here has been fitted."""
 
 import json
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
+
+ARRAYS = ("values", "labels", "groups")
+REMARKS = ("notes", "reading")  # they change no result
 
 
 class Column(NamedTuple):
@@ -23,32 +26,42 @@ class Holdout(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Dataset:
     values: np.ndarray  # float64 [column, row]: a number, a category's index, or NaN if missing
-    labels: np.ndarray  # int32, by row: an index into `classes`
+    labels: np.ndarray  # by row: the target, which is an index into `classes` if there are any
     columns: tuple[Column, ...]
     target: str
-    classes: tuple[str, ...]
+    classes: tuple[str, ...] = ()
     one_hot: bool = False  # otherwise a category's index is used as a number
     # Under `published`, labels name outputs by their number, not by their place in `classes`.
     numbered_classes: bool = False
-    image_width: int = 0  # of the picture whose pixels the rows are, if they are
     unnamed_columns: int = 0  # how many columns its file had, if that had no header
     holdout: Holdout | None = None
+    task: str = "classification"
+    groups: np.ndarray | None = None  # by row: rows with the same number are never split
+    notes: tuple[str, ...] = ()  # what users should know of how it was read
+    reading: dict[str, Any] = field(default_factory=dict)  # what a model remembers of that
+
+    @property
+    def fixed_split(self) -> int:
+        """How many of the first rows every final run trains on, if there is one split."""
+        return self.holdout.rows if self.holdout and self.holdout.in_order else 0
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {key: vars(self)[key] for key in ARRAYS if vars(self)[key] is not None}
 
     def describe(self) -> str:
-        """Everything but the two arrays, as JSON."""
-        fields = {
-            key: value for key, value in vars(self).items() if key not in ("values", "labels")
-        }
+        """Everything but the arrays, as JSON."""
+        fields = {key: value for key, value in vars(self).items() if key not in ARRAYS}
         return json.dumps(fields | {"columns": [column._asdict() for column in self.columns]})
 
     @classmethod
-    def restore(cls, values: np.ndarray, labels: np.ndarray, description: str) -> "Dataset":
+    def restore(cls, description: str, **arrays: np.ndarray) -> "Dataset":
         fields = json.loads(description)
         columns = [Column(one["name"], tuple(one["categories"])) for one in fields["columns"]]
-        fields |= {"columns": tuple(columns), "classes": tuple(fields["classes"])}
+        fields |= {"columns": tuple(columns)}
+        fields |= {key: tuple(fields.get(key, ())) for key in ("classes", "notes")}
         if fields.get("holdout"):
             fields["holdout"] = Holdout(*fields["holdout"])
-        return cls(values, labels, **fields)
+        return cls(**fields | arrays)
 
     def difference(self, other: "Dataset") -> str | None:
         """The first way in which `other` would give other results, if any."""
@@ -57,8 +70,10 @@ class Dataset:
                 *self.values.shape, *other.values.shape
             )
         before, now = json.loads(self.describe()), json.loads(other.describe())
-        for key in (key for key in before if before[key] != now[key]):
+        for key in (key for key in before if before[key] != now[key] and key not in REMARKS):
             return f"its {key} changed"
+        if not np.array_equal(self.groups, other.groups):  # type: ignore[arg-type]
+            return "its groups changed"
         same = (self.values == other.values) | (np.isnan(self.values) & np.isnan(other.values))
         rows = np.flatnonzero(~same.all(axis=0) | (self.labels != other.labels))
         return f"data row {rows[0] + 1} changed" if len(rows) else None

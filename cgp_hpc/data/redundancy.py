@@ -1,10 +1,11 @@
-"""Redundant attributes. A new kind is one entry in KINDS."""
+"""Redundant attributes."""
 
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
+from ..registry import KINDS
 from .dataset import Dataset
 from .folds import Split
 from .inputs import INPUT, NONE, standardise
@@ -29,13 +30,11 @@ def _shuffle(copy: np.ndarray, rows: Split, rng: Generator) -> np.ndarray:
     return copy
 
 
-KINDS = {
-    "duplicate": Kind(1),
-    "noisy_duplicate": Kind(1, lambda copy, _, rng: copy * rng.uniform(0.9, 1.1, len(copy))),
-    "noise": Kind(0, lambda zeros, _, rng: rng.standard_normal(len(zeros))),
-    "shuffled_copy": Kind(1, _shuffle, resembles_sources=False),
-    "mixture": Kind(3),
-}
+KINDS.add("duplicate", Kind(1))
+KINDS.add("noisy_duplicate", Kind(1, lambda copy, _, rng: copy * rng.uniform(0.9, 1.1, len(copy))))
+KINDS.add("noise", Kind(0, lambda zeros, _, rng: rng.standard_normal(len(zeros))))
+KINDS.add("shuffled_copy", Kind(1, _shuffle, resembles_sources=False))
+KINDS.add("mixture", Kind(3))
 
 
 def count_added(attributes: int, percent: int) -> int:

@@ -1,6 +1,6 @@
 """The seam between studies and engines: settings, training rows and a seed give a fitted model.
 
-A learner is a class in settings.py, and a module with two functions:
+A learner is a class in `settings`, and a module with two functions:
 
     load()                               gets ready, so that no run is charged for compilation
     fit(problem, settings, seed, watch)  returns a Fit
@@ -18,9 +18,6 @@ import numpy as np
 from ..errors import Stopped
 from ..programs.program import Program
 from .settings import Settings
-
-# Goes up whenever the same seed would give another result. Stored runs record it.
-ENGINE_VERSION = 1
 
 Result = TypeVar("Result")
 Predictor = Callable[[np.ndarray], np.ndarray]  # from inputs [input, row] to each row's prediction
@@ -46,11 +43,20 @@ FRONT = np.dtype(
 )
 
 
+class Trace(NamedTuple):
+    """The start of a search, and each improvement."""
+
+    iterations: np.ndarray
+    scores: np.ndarray  # on the training rows
+    evaluations: np.ndarray  # made by the end of that iteration
+
+
 class Fit(NamedTuple):
     candidates: list[Candidate]  # the learner's answer, then the rest of its last generation
-    trace: tuple[np.ndarray, np.ndarray]  # iterations, and the training scores reached at them
+    trace: Trace
     train_score: float  # the answer's
     iterations: int
+    evaluations: int
     solved: bool
     fronts: np.ndarray = np.empty(0, FRONT)
 

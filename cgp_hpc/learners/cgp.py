@@ -7,21 +7,16 @@ import numpy as np
 from ..cartesian.genome import Genome, active_program
 from ..cartesian.search import Search, Strategy
 from ..objectives.objective import Objective
-from ..objectives.votes import Votes
 from ..programs.functions import code_of
 from ..programs.program import Program, constant_nodes
 from ..programs.trim import trimmed
 from ..registry import FUNCTIONS, MUTATIONS
-from ..tasks.problem import Problem
-from . import Fit, Watch
+from ..tasks.task import Problem
+from . import Fit, Trace, Watch
 from .evolved import as_candidate, load_evaluator
 from .settings import CgpSettings
 
 _compiled: set[tuple[object, ...]] = set()
-
-
-def _objective(problem: Problem) -> Objective:
-    return Votes(problem.targets, problem.n_outputs, problem.balanced)
 
 
 def _new_search(problem: Problem, objective: Objective, settings: CgpSettings, seed: int) -> Search:
@@ -39,12 +34,12 @@ def new_search(
     problem: Problem, settings: CgpSettings, seed: int, watch: Watch | None = None
 ) -> Search:
     """Compile in another thread, which a stop can leave behind and the run is not charged for."""
-    objective = _objective(problem)
+    objective = problem.objective()
     parts = type(objective), MUTATIONS[settings.mutation], settings.reorder, *FUNCTIONS.values()
     if parts not in _compiled:
         tiny = replace(settings, nodes=1)
         (watch or Watch()).wait_for(
-            lambda: _new_search(problem, _objective(problem), tiny, 0).advance(effort=1)
+            lambda: _new_search(problem, problem.objective(), tiny, 0).advance(effort=1)
         )
         _compiled.add(parts)
     return _new_search(problem, objective, settings, seed)
@@ -65,8 +60,10 @@ def fit(problem: Problem, settings: CgpSettings, seed: int, watch: Watch) -> Fit
         search.advance()
     programs = (_program(genome, settings.constants) for genome in search.last_generation())
     candidates = [as_candidate(program, settings) for program in programs]
-    trace = search.trace()
-    return Fit(candidates, trace, trace[1][-1], search.generation, search.solved)
+    generations, scores = search.trace()
+    trace = Trace(generations, scores, settings.parents + settings.offspring * (generations + 1))
+    evaluations = settings.parents + settings.offspring * (search.generation + 1)
+    return Fit(candidates, trace, scores[-1], search.generation, evaluations, search.solved)
 
 
 def load() -> None:

@@ -5,7 +5,7 @@ import numpy as np
 from ..programs.evaluate import evaluate
 from ..programs.program import NODE, Program
 from ..programs.trim import trimmed, used_inputs
-from ..tasks.metrics import RULES
+from ..registry import DECODERS
 from . import Candidate
 from .settings import Settings
 
@@ -14,7 +14,7 @@ def as_candidate(program: Program, settings: Settings) -> Candidate:
     active = trimmed(program)
 
     def predict(inputs: np.ndarray) -> np.ndarray:
-        return RULES[settings.rule](evaluate(active, inputs))
+        return DECODERS[settings.rule].predict(evaluate(active, inputs))
 
     return Candidate(predict, used_inputs(active), program, len(active.nodes))
 

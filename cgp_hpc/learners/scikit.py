@@ -10,15 +10,15 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
 
-from ..tasks.metrics import score
-from ..tasks.problem import Problem
-from . import Candidate, Fit, Predictor, Watch
-from . import settings as kinds
+from ..tasks.task import Problem
+from . import Candidate, Fit, Predictor, Trace, Watch
+from .settings import Settings
+from .settings import scikit as kinds
 
 LARGEST = 1e18  # scikit-learn refuses infinity, and squares distances in float32
 
 
-def _estimator(settings: kinds.Settings, problem: Problem, seed: int) -> Any:
+def _estimator(settings: Settings, problem: Problem, seed: int) -> Any:
     """Each is told to weigh classes as the score does, as CGP is."""
     common = {
         "class_weight": "balanced" if problem.balanced else None,
@@ -50,7 +50,7 @@ def _estimator(settings: kinds.Settings, problem: Problem, seed: int) -> Any:
     raise TypeError(settings)
 
 
-def _train(problem: Problem, settings: kinds.Settings, seed: int) -> Predictor:
+def _train(problem: Problem, settings: Settings, seed: int) -> Predictor:
     classes, counts = np.unique(problem.targets, return_counts=True)
     if len(classes) == 1:
         return lambda inputs: np.full(inputs.shape[1], classes[0])
@@ -69,11 +69,12 @@ def _train(problem: Problem, settings: kinds.Settings, seed: int) -> Predictor:
     return predict
 
 
-def fit(problem: Problem, settings: kinds.Settings, seed: int, watch: Watch) -> Fit:
+def fit(problem: Problem, settings: Settings, seed: int, watch: Watch) -> Fit:
     predict = _train(problem, settings, seed)
-    achieved = score(predict(problem.inputs), problem)
+    achieved = problem.score_of(predict(problem.inputs))
     candidate = Candidate(predict, np.ones(len(problem.inputs), np.bool_))
-    return Fit([candidate], (np.zeros(1, int), np.array([achieved])), float(achieved), 0, False)
+    trace = Trace(np.zeros(1, int), np.array([achieved]), np.zeros(1, int))
+    return Fit([candidate], trace, float(achieved), 0, 0, False)
 
 
 def load() -> None:

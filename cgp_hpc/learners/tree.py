@@ -3,15 +3,15 @@
 import numpy as np
 
 from ..programs.functions import code_of
-from ..tasks.metrics import RULES, count_hits, score
-from ..tasks.problem import Problem
+from ..registry import DECODERS, TASKS
+from ..tasks.task import Problem
 from ..tree import seeds
 from ..tree.evaluation import Evaluator
 from ..tree.forest import Forest
 from ..tree.search import Judge, Search, best_of
 from ..tree.surgery import Alphabet
 from ..tree.variation import Breeder
-from . import FRONT, Fit, Watch
+from . import FRONT, Fit, Trace, Watch
 from .evolved import as_candidate, load_evaluator
 from .settings import TreeSettings
 
@@ -46,15 +46,15 @@ def decision_tree(problem: Problem, leaves: int, seed: int) -> object:
 def plant_seed(
     forest: Forest, problem: Problem, settings: TreeSettings, rng: np.random.Generator
 ) -> int:
+    if exact := TASKS[problem.metric.task].seeds.get(settings.start):
+        return exact(forest, problem)
     if not problem.targets.any():
         return forest.constant(0)
     if settings.start == "records":
         rows = rng.permutation(problem.n_rows)[: settings.records or None]
         return seeds.from_records(forest, problem.inputs[:, rows], problem.targets[rows])
-    if settings.start == "decision_tree":
-        tree = decision_tree(problem, settings.leaves, int(rng.integers(2**32)))
-        return seeds.from_decision_tree(forest, tree)
-    return seeds.from_image(forest, problem.targets.reshape(-1, int(problem.inputs[0].max()) + 1))
+    tree = decision_tree(problem, settings.leaves, int(rng.integers(2**32)))
+    return seeds.from_decision_tree(forest, tree)
 
 
 def new_breeder(problem: Problem, settings: TreeSettings, rng: np.random.Generator) -> Breeder:
@@ -79,7 +79,7 @@ def _first_generation(
         roots = [plant_seed(breeder.forest, problem, settings, rng)] * settings.population
 
     def score_outputs(outputs: np.ndarray) -> np.ndarray:
-        return score(RULES[settings.rule](outputs[None]), problem)
+        return problem.score_of(DECODERS[settings.rule].predict(outputs[None]))
 
     judge = Judge(Evaluator(breeder.forest, problem.inputs), score_outputs, watch.check)
     return Search(breeder, judge, roots, pareto=settings.selection == "pareto")
@@ -109,15 +109,17 @@ def fit(problem: Problem, settings: TreeSettings, seed: int, watch: Watch) -> Fi
         same = (fronts["generation"] == member["generation"]) & (fronts["size"] == member["size"])
         fronts["position"][same] = position
     # The answer is chosen from the training rows alone.
-    merit = archive["score"] * count_hits(problem) - settings.size_penalty * archive["size"]
+    hits = archive["score"] * problem.metric.hits(problem.targets)
+    merit = hits - settings.size_penalty * archive["size"]
     chosen = int(merit.argmax())
     answer = as_candidate(program._replace(outputs=program.outputs[[chosen]]), settings)
 
     best = np.maximum.accumulate([rows["train_score"].max() for rows in by_generation])
     improved = np.flatnonzero(np.diff(best, prepend=-1))
     candidates = [answer._replace(size=int(archive["size"][chosen]))]
-    trace = improved, best[improved]
-    return Fit(candidates, trace, archive["score"][chosen], settings.generations, False, fronts)
+    trace = Trace(improved, best[improved], (improved + 1) * settings.population)
+    budget = settings.generations, (settings.generations + 1) * settings.population
+    return Fit(candidates, trace, archive["score"][chosen], *budget, False, fronts)
 
 
 def _warm_up() -> None:

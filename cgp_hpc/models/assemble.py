@@ -6,11 +6,12 @@ import numpy as np
 
 from ..data.dataset import Dataset
 from ..data.inputs import NONE
-from ..data.redundancy import KINDS, ingredients
+from ..data.redundancy import ingredients
 from ..learners.evolved import load_evaluator
 from ..programs.functions import function_at
 from ..programs.program import CONSTANT, UNUSED, Program
 from ..programs.trim import keep_only, needed_positions
+from ..registry import DECODERS, KINDS, TASKS
 from .model import VERSION, Input, Model, Node, Part
 
 
@@ -34,7 +35,8 @@ def describe_inputs(
     described = []
     for index, fitted in enumerate(inputs):
         if fitted["added"]:
-            sources = ingredients(inputs, index, kind, seed) * KINDS[kind].resembles_sources
+            resembles = KINDS.require(kind).resembles_sources
+            sources = ingredients(inputs, index, kind, seed) * resembles
             parts = [_part(dataset, *source) for source in sources]
             described.append(Input(name=f"{prefix}{index + 1}", synthetic=True, parts=parts))
         else:
@@ -60,8 +62,8 @@ def assemble(
     needed = needed_positions(program)
     inputs = [one for one, used in zip(inputs, needed, strict=False) if used]
     program = keep_only(program, needed)
-    classes = dict(zip(targets, dataset.classes, strict=True))
-    n_predictions = len(classes) if dataset.image_width else max(2, len(program.outputs))
+    classes = dict(zip(targets, TASKS[dataset.task].labels(dataset), strict=True))
+    n_predictions = DECODERS[rule].n_labels(len(program.outputs))
     read = {part.column for one in inputs for part in one.parts}
     return Model(
         format="cgp_hpc model",

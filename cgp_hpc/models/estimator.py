@@ -20,7 +20,7 @@ from ..errors import InputError
 from ..learners import Watch, cgp
 from ..learners.parsing import parse_value
 from ..learners.settings import CgpSettings
-from ..tasks.problem import Problem
+from ..tasks.task import Problem
 from .assemble import assemble, describe_inputs
 
 _DEFAULT = CgpSettings()
@@ -157,7 +157,7 @@ class CGPClassifier(ClassifierMixin, BaseEstimator):
         best = max(fits, key=lambda fit: fit.train_score)
         program, described = best.candidates[0].program, describe_inputs(dataset, inputs)
         self.model_ = assemble(dataset, described, program, settings.rule, targets.tolist())
-        self.trace_, self.n_iter_ = best.trace, best.iterations
+        self.trace_, self.n_iter_ = tuple(best.trace[:2]), best.iterations
         return self
 
     def decision_function(self, X: Any) -> np.ndarray:

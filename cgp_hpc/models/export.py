@@ -1,5 +1,6 @@
 """A model in other languages. Each node is one line, so shared parts stay shared."""
 
+import inspect
 import json
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -9,17 +10,8 @@ import numpy as np
 from .. import latex
 from ..data.reading.categories import WHOLE_NUMBER
 from ..errors import InputError, suggest
-from ..registry import FUNCTIONS
+from ..registry import DECODERS, FUNCTIONS
 from .model import Input, Model, Part
-
-# For each rule: its meaning, and NumPy for it.
-_LARGEST = (
-    "the class whose output is largest: the last of equals, with NaN lowest",
-    "len(y) - 1 - np.fmax(y[::-1], -np.inf).argmax(axis=0)",
-)
-_POSITIVE = "the second class where the output is above 0", "y[0] > 0"
-_HALF = "the second class where the output is at least 0.5", "y[0] >= 0.5"
-_GREY = "the output, rounded and clipped to 0-255", "np.fmin(np.fmax(y[0], 0), 255).round()"
 
 _PYTHON_HELPERS = r"""
 def _number(column, fill):
@@ -36,12 +28,6 @@ def _category(column, categories, fill):
 
     return np.array([index(cell) for cell in column], dtype=float)
 """
-
-
-def _rule(model: Model) -> tuple[str, str]:
-    if model.rule == "largest":
-        return _LARGEST if len(model.outputs) > 1 else _POSITIVE
-    return _GREY if model.rule == "grey_level" else _HALF
 
 
 def _symbols(model: Model, template: str) -> list[str]:
@@ -81,7 +67,7 @@ def _python(model: Model) -> Iterator[str]:
         index = f"_category({column}, {model.categories[part.column]!r}, {part.fill!r})"
         return index if part.category is None else f"(1.0 * ({index} == {part.category}))"
 
-    symbols, (meaning, decision) = _symbols(model, "{}{}"), _rule(model)
+    symbols, label = _symbols(model, "{}{}"), DECODERS[model.rule].label
     yield '"""An evolved model. A table is a DataFrame, or a dict of columns."""\n'
     yield f"import re\n\nimport numpy as np\n\nTARGET = {model.target!r}"
     yield f"CLASSES = {model.classes!r}\nWHOLE_NUMBER = {WHOLE_NUMBER!r}\n"
@@ -97,8 +83,9 @@ def _python(model: Model) -> Iterator[str]:
     yield "    rows = len(table[next(iter(table))])"
     listed = ", ".join(symbols[position] for position in model.outputs)
     yield f"    return np.array([np.broadcast_to(y, rows) for y in [{listed}]])\n\n"
-    yield f'def predict(table):\n    """Each row gets {meaning}."""\n    y = outputs(table)'
-    yield f"    return np.array(CLASSES, dtype=object)[({decision}).astype(int)]"
+    yield inspect.getsource(label) + "\n\ndef predict(table):"
+    yield f"    indices = {label.__name__}(outputs(table)).astype(int)"
+    yield "    return np.array(CLASSES, dtype=object)[indices]"
 
 
 def _sympy(model: Model) -> Iterator[str]:
@@ -110,7 +97,7 @@ def _sympy(model: Model) -> Iterator[str]:
 
     symbols = _symbols(model, "{}{}")
     yield '"""An evolved model. `steps` defines each symbol from earlier ones, as sp.cse does.\n'
-    yield f"Each row gets {_rule(model)[0]}."
+    yield f"What a row gets: {DECODERS[model.rule].meaning}"
     yield 'A column in CATEGORIES stands for its index there."""\n\nimport sympy as sp\n'
     yield f"CLASSES = {model.classes!r}\nCATEGORIES = {model.categories!r}"
     yield from (f"{symbol} = sp.Dummy({symbol!r}, real=True)" for symbol in symbols)
@@ -143,7 +130,7 @@ def _latex(model: Model) -> Iterator[str]:
     lines += _node_lines(model, "latex", symbols)
     lines += [(f"y_{{{text(name)}}}", symbols[position]) for name, position in output_names(model)]
     yield r"% Needs \usepackage{amsmath} and \usepackage[T1]{fontenc}."
-    yield f"% Each row gets {_rule(model)[0]}.\n% Division and ln give 1 near zero."
+    yield f"% What a row gets: {DECODERS[model.rule].meaning}\n% Division and ln give 1 near zero."
     yield "{\\allowdisplaybreaks\\begin{align*}"
     yield " \\\\\n".join(f"{name} &= {formula}" for name, formula in lines)
     yield "\\end{align*}}"
@@ -160,7 +147,7 @@ def _rounded(one: Input) -> Input:
 
 
 def output_names(model: Model) -> list[tuple[str, int]]:
-    if model.rule == "grey_level":
+    if len(model.classes) > max(2, len(model.outputs)):  # the output's value picks the label
         return [(model.target, model.outputs[0])]
     classes = model.classes[-len(model.outputs) :]
     return [

@@ -15,8 +15,7 @@ from ..learners.evolved import load_evaluator
 from ..programs.evaluate import evaluate
 from ..programs.functions import code_of
 from ..programs.program import CONSTANT, MOST_ARGUMENTS, NODE, UNUSED, Program
-from ..registry import FUNCTIONS
-from ..tasks.metrics import RULES
+from ..registry import DECODERS, FUNCTIONS
 
 VERSION = 1
 Values = Mapping[str, np.ndarray]  # by column: numbers or indices of categories; NaN if missing
@@ -78,8 +77,8 @@ class Model(BaseModel):
                 )
         if not all(0 <= one < len(self.inputs) + len(self.nodes) for one in self.outputs):
             raise ValueError("an output is not a position")
-        predictions = 256 if self.rule == "grey_level" else max(2, len(self.outputs))
-        if self.rule not in RULES or len(self.classes) != predictions:
+        decoder = DECODERS.get(self.rule)
+        if not decoder or len(self.classes) != decoder.n_labels(len(self.outputs)):
             raise ValueError("the rule, the outputs and the classes do not go together")
         for part in (part for one in self.inputs for part in one.parts):
             known = self.categories.get(part.column, [])
@@ -141,7 +140,7 @@ class Model(BaseModel):
 
     def decide(self, outputs: np.ndarray) -> np.ndarray:
         """Each row's index into `classes`."""
-        return RULES["half" if self.rule == "rank" else self.rule](outputs).astype(int)
+        return DECODERS[self.rule].label(outputs).astype(int)
 
     def predict(self, table: Any) -> np.ndarray:
         """The labels for a DataFrame, a dict of columns, or a table's path."""

@@ -8,6 +8,7 @@ from ..analysis.findings import Analysis
 from ..analysis.summary import IGNORABLE
 from ..store.format import VARIANTS
 from ..study.identity import Condition
+from . import pictures
 
 MOST_NAMED = 6
 _WORDS = {
@@ -103,14 +104,6 @@ def _seeding(poster: pd.DataFrame) -> Iterator[str]:
         )
 
 
-def _compression(analysis: Analysis) -> Iterator[str]:
-    for name, (original, *programs) in analysis.pictures.items():
-        steps = (
-            f"{one.program_bytes:,} for a mean error of {one.mean_error:.1f}" for one in programs
-        )
-        yield f"{name}: PNG takes {original.png_bytes:,} bytes. Programs take {'; '.join(steps)}."
-
-
 def answers(analysis: Analysis) -> dict[str, list[str]]:
     """Each question that this study can answer, with its sentences."""
     found, effects, margin = {}, analysis.effects, analysis.study.report.margin
@@ -128,9 +121,8 @@ def answers(analysis: Analysis) -> dict[str, list[str]]:
         found["Are the added attributes left unused?"] = list(_attributes(rows))
     if len(analysis.shapes) > 1:
         found["Does the way of converging change?"] = list(_convergence(analysis))
-    if analysis.pictures:
-        found["How well does a program compress the picture?"] = list(_compression(analysis))
-    elif len(effects) == 0:
+    found |= pictures.answers(analysis)
+    if len(effects) == 0 and analysis.tested_datasets:
         found["What do the runs score?"] = [
             f"{row.dataset}: {row.test_mean:.3f} on the test rows, over {row.runs} runs."
             for row in analysis.tables.itertuples()

@@ -15,7 +15,8 @@ from ..analysis.findings import Analysis
 from ..study.splits import describe_tuning
 from .answers import answers
 from .panels import STYLE
-from .sections import Figures, Table, sections
+from .parts import Figures, Table
+from .sections import sections
 from .tables import as_latex, for_reading, latex_document, write_csv
 
 

@@ -1,28 +1,14 @@
 """What the report holds, in order. A part with no data is left out."""
 
-from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterator
 
 import pandas as pd
-from matplotlib.figure import Figure
 
 from ..analysis.findings import Analysis
 from ..analysis.summary import CONDITION
 from ..store.format import VARIANTS
-from . import drawing, figures, tree_figures
-
-
-class Table(NamedTuple):
-    name: str
-    caption: str
-    rows: pd.DataFrame
-    is_open: bool = False
-
-
-class Figures(NamedTuple):
-    name: str
-    caption: str
-    draw: Callable[[Analysis], Iterator[Figure]]
+from . import drawing, figures, pictures, tree_figures
+from .parts import Figures, Table
 
 
 def _main_tables(analysis: Analysis) -> Iterator[Table]:
@@ -55,13 +41,6 @@ def _ordered(analysis: Analysis, table: pd.DataFrame) -> pd.DataFrame:
 
 def sections(analysis: Analysis) -> dict[str, list[Table | Figures]]:
     margin = analysis.study.report.margin
-    pictures = pd.DataFrame(
-        [
-            {"picture": name, **one._asdict()}
-            for name, found in analysis.pictures.items()
-            for one in found
-        ]
-    ).drop(columns="pixels", errors="ignore")
     return {
         "Tree GP": [
             Table(
@@ -83,16 +62,7 @@ def sections(analysis: Analysis) -> dict[str, list[Table | Figures]]:
                 "Programs on each run's overall front (dots: held out), with mean scores by size.",
                 tree_figures.score_by_size,
             ),
-            Figures(
-                "pictures",
-                "Programs along the front, decoded. Errors are in grey levels, of 255.",
-                tree_figures.pictures,
-            ),
-            Table(
-                "pictures",
-                "Each program's encoded bytes, beside a PNG of the picture that it draws.",
-                pictures,
-            ),
+            *pictures.parts(analysis),
         ],
         "Effect sizes": [
             Figures(

@@ -63,27 +63,5 @@ def score_by_size(analysis: Analysis) -> Iterator[Figure]:
         logarithmic_x(axes)
 
     fronts = analysis.fronts
-    kept = fronts[(fronts["position"] >= 0) & ~fronts["dataset"].isin(analysis.images)]
+    kept = fronts[(fronts["position"] >= 0) & fronts["dataset"].isin(analysis.tested_datasets)]
     return sheets(_by_condition(analysis, kept), draw, "program size", "score")
-
-
-def pictures(analysis: Analysis) -> Iterator[Figure]:
-    for name, found in analysis.pictures.items():
-        figure = Figure((10.5, 2.9 * -(-len(found) // 3)), layout="constrained")
-        figure.suptitle(name)
-        for index, picture in enumerate(found):
-            title = (
-                f"{picture.nodes:,} nodes, {picture.program_bytes:,} bytes, mean error "
-                f"{picture.mean_error:.1f}"
-                if picture.nodes
-                else "the original"
-            )
-            axes = figure.add_subplot(
-                -(-len(found) // 3),
-                3,
-                index + 1,
-                title=f"{title}\nas PNG: {picture.png_bytes:,} bytes",
-            )
-            axes.imshow(picture.pixels, cmap="gray", vmin=0, vmax=255, interpolation="none")
-            axes.set_axis_off()
-        yield figure

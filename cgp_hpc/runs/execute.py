@@ -7,18 +7,17 @@ from typing import NamedTuple
 import numpy as np
 
 from ..data.dataset import Dataset
-from ..data.filters import FILTERS
 from ..data.inputs import fit_inputs
 from ..data.redundancy import add_inputs, input_values
-from ..learners import ENGINE_VERSION, Candidate, Fit, Watch, learner_for
+from ..learners import Candidate, Fit, Watch, learner_for
 from ..programs.evaluate import evaluate
 from ..programs.program import Program
+from ..registry import DECODERS, FILTERS
 from ..store.format import DETAILS, RUN, Batch
 from ..study.identity import FINAL, Run
 from ..study.protocol import PROTOCOLS
 from ..study.splits import split_rows
-from ..tasks.metrics import RULES, score
-from ..tasks.problem import Problem
+from ..tasks.task import Problem
 
 SHUFFLES = 5  # for each input whose influence is measured
 
@@ -44,14 +43,14 @@ def prepare(run: Run, dataset: Dataset) -> Prepared:
         Problem(values.compress(part, axis=1), targets[dataset.labels[part]], n_outputs, name)
         for part in rows
     )
-    kept = FILTERS[settings.filter](train, settings)
+    kept = FILTERS[settings.filter](train.inputs, train.targets, settings)
     if not kept.all():
         train, test = (part._replace(inputs=part.inputs[kept]) for part in (train, test))
     return Prepared(inputs, kept, rows.test, train, test)
 
 
 def score_on(candidate: Candidate, rows: Problem) -> float:
-    return float(score(candidate.predict(rows.inputs), rows))
+    return float(rows.score_of(candidate.predict(rows.inputs)))
 
 
 def influence(candidate: Candidate, rows: Problem, seed: int) -> np.ndarray:
@@ -78,7 +77,7 @@ def _details(run: Run, split: Prepared, fit: Fit, chosen: Candidate) -> Batch:
     else:
         inputs["influence"] = np.nan
     trace = np.empty(len(fit.trace[0]), DETAILS["traces"])
-    trace["iteration"], trace["train_score"] = fit.trace
+    trace["iteration"], trace["train_score"] = fit.trace[:2]
     details = {name: np.empty(0, dtype) for name, dtype in DETAILS.items()}
     if chosen.program:
         details |= {"nodes": chosen.program.nodes, "outputs": chosen.program.outputs}
@@ -92,7 +91,8 @@ def execute(run: Run, config: int, dataset: Dataset, should_stop: Callable[[], b
     split = prepare(run, dataset)
 
     def held_out(program: Program) -> np.ndarray:
-        return score(RULES[settings.rule](evaluate(program, split.test.inputs)[None]), split.test)
+        outputs = evaluate(program, split.test.inputs)[None]
+        return split.test.score_of(DECODERS[settings.rule].predict(outputs))
 
     fit = learner_for(settings).fit(split.train, settings, seed, Watch(should_stop, held_out))
     chosen = fit.candidates[0]
@@ -109,7 +109,7 @@ def execute(run: Run, config: int, dataset: Dataset, should_stop: Callable[[], b
         "seed": seed,
         "split_seed": run.split_seed(protocol.paired_folds),
         "added_seed": run.added_seed,
-        "engine": ENGINE_VERSION,
+        "engine": 1,
         "iterations": fit.iterations,
         "solved": fit.solved,
         "train_score": fit.train_score,

@@ -19,7 +19,7 @@ from ..parallel.pool import Pool
 from ..store.format import Batch
 from ..store.ledger import Ledger
 from ..store.writer import Writer
-from ..study.cost import run_seconds
+from ..study.cost import Costs
 from ..study.identity import FINAL, TUNING, Condition
 from .backlog import Backlog
 from .progress import Progress
@@ -40,11 +40,11 @@ class Scheduler:
         self._seconds = {stage: np.zeros(len(ledger.configs)) for stage in (TUNING, FINAL)}
         self._urgency: dict[Condition, float] = {}
         self._work_left = 0.0
+        costs = {name: Costs(one, job.design.folds) for name, one in job.datasets.items()}
         for condition, candidates in ledger.grid.candidates.items():
             rows = [ledger.index[config] for config in candidates]
-            dataset = job.datasets[condition.dataset]
             for stage, seconds in self._seconds.items():
-                seconds[rows] = [run_seconds(job.design, one, stage, dataset) for one in candidates]
+                seconds[rows] = [costs[condition.dataset].seconds(one, stage) for one in candidates]
             self._urgency[condition] = float(self._seconds[FINAL][rows].max())
             if condition in ledger.chosen:
                 self._queue(ledger.chosen[condition], FINAL)

@@ -5,7 +5,6 @@ from dataclasses import fields
 
 from ..data.dataset import Dataset
 from ..errors import InputError
-from ..learners import ENGINE_VERSION
 from ..learners.settings import Settings
 from ..study.schema import Study
 from .record import Record
@@ -24,8 +23,8 @@ def _differences(record: Record, study: Study, datasets: dict[str, Dataset]) -> 
     for key, stored in record.study.design._asdict().items():
         if stored != getattr(study, key):
             yield f"{key} was {stored} and is now {getattr(study, key)}"
-    for engine in set(record.runs["engine"].tolist()) - {ENGINE_VERSION}:
-        yield f"its runs are from engine version {engine}, and this is version {ENGINE_VERSION}"
+    for engine in set(record.runs["engine"].tolist()) - {1}:
+        yield f"its runs are from engine version {engine}, and this is version 1"
     stored_settings: dict[tuple[str, str], list[Settings]] = {}
     for condition, settings, _ in record.configs:
         stored_settings.setdefault((condition.dataset, condition.variant), []).append(settings)

@@ -7,6 +7,7 @@ from ..errors import InputError
 from ..models.assemble import assemble, describe_inputs
 from ..models.model import Input, Model
 from ..programs.program import Program
+from ..registry import TASKS
 from ..runs.execute import prepare
 from ..study.protocol import PROTOCOLS
 from .frames import Folder
@@ -52,7 +53,9 @@ def stored_test_rows(record: Record, index: int) -> pd.DataFrame:
     for one, values in zip(_kept_inputs(record, index), split.test.inputs, strict=True):
         if one.synthetic:
             table[one.name] = values.astype(float)
-    table[dataset.target] = np.array(dataset.classes, object)[dataset.labels[split.is_test]]
+    table[dataset.target] = np.array(TASKS[dataset.task].labels(dataset), object)[
+        dataset.labels[split.is_test]
+    ]
     return pd.DataFrame(table, index=np.flatnonzero(split.is_test))
 
 

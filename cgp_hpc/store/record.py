@@ -1,6 +1,5 @@
 """Read a results folder, at any moment: during a job, after a crash, or when complete."""
 
-import json
 import os
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, suppress
@@ -14,7 +13,7 @@ from pydantic import ValidationError
 
 from ..data.dataset import Dataset
 from ..errors import InputError
-from ..learners.settings import restore
+from ..learners.settings.stored import restore
 from ..study.identity import Condition, Config, Run
 from ..study.loader import explain
 from ..study.schema import Study
@@ -73,7 +72,7 @@ class Record:
         return [
             Config(
                 Condition(dataset.decode(), kind.decode(), percent, variant.decode()),
-                restore(json.loads(text)),
+                restore(text.decode()),
                 apart,
             )
             for dataset, kind, percent, variant, _, text, apart in self.file["configs"][()].tolist()
@@ -87,8 +86,8 @@ class Record:
     def dataset(self, name: str) -> Dataset:
         if name not in self._datasets:
             group = self.file["data"][str(self.dataset_names.index(name))]
-            parts = (group[part][()] for part in ("values", "labels", "description"))
-            self._datasets[name] = Dataset.restore(*parts)
+            arrays = {part: group[part][()] for part in ("values", "labels")}
+            self._datasets[name] = Dataset.restore(group["description"][()], **arrays)
         return self._datasets[name]
 
     def pending(self, names: Collection[str]) -> Iterator[tuple[int, Batch]]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..data.dataset import Dataset
+from ..registry import TASKS
 
 
 class Protocol(NamedTuple):
@@ -16,15 +17,14 @@ class Protocol(NamedTuple):
     tuning_rows: str  # unless the study says otherwise
 
     def score(self, dataset: Dataset, asked_for: str) -> str:
-        return asked_for if self.balances_two_classes or len(dataset.classes) > 2 else "accuracy"
+        return asked_for if self.balances_two_classes or len(dataset.classes) != 2 else "accuracy"
 
     def outputs(self, dataset: Dataset) -> tuple[int, np.ndarray]:
         """The number of outputs, and for each class the prediction that stands for it."""
-        targets = np.arange(len(dataset.classes))
-        if len(targets) == 2:
-            return 1, targets
-        if not self.last_class_has_no_output:
-            return len(targets), targets
+        task = TASKS[dataset.task]
+        targets = np.arange(len(task.labels(dataset)))
+        if len(dataset.classes) <= 2 or not self.last_class_has_no_output:
+            return task.n_outputs(dataset), targets
         if dataset.numbered_classes:
             targets = np.array([int(label) for label in dataset.classes])
         return int(targets.max()), targets

@@ -5,12 +5,11 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, model_validator
 
-from ..data import builtin
-from ..data.redundancy import KINDS
 from ..errors import suggest
 from ..learners.parsing import distinct
 from ..learners.settings import Settings
-from ..tasks import pictures
+from ..registry import KINDS, PROBLEMS
+from ..tasks.builtin import task_of_file
 from .backends import BACKENDS
 from .fields import Count, KeyProblem, Name, Section, Several, Whole, as_list, expand, one_of
 from .identity import Design
@@ -55,20 +54,16 @@ class DatasetEntry(Section):
     algorithm: Layer | None = None
 
     @property
-    def is_image(self) -> bool:
-        return bool(self.path) and self.path[0][0].lower().endswith(pictures.SUFFIXES)
-
-    @property
     def source(self) -> str:
         """Equal for entries that read the same files in the same way."""
         return self.model_dump_json(exclude={"about", "holdout", "algorithm"})
 
     @model_validator(mode="after")
     def _has_a_source(self) -> Self:
-        if not self.path and self.name not in builtin.NAMES:
-            nearest = suggest(self.name, builtin.NAMES)
+        if not self.path and self.name not in PROBLEMS:
+            nearest = suggest(self.name, PROBLEMS)
             raise ValueError(f"unknown data set '{self.name}'; {nearest}. Your own needs a path")
-        if self.path and not self.is_image:
+        if self.path and not task_of_file(self.path[0][0]):
             if self.target is None:
                 raise KeyProblem(("target",), "name the column to predict, or give its number")
             return self

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from ..data import builtin
 from ..data.dataset import Dataset, Holdout
 from ..errors import InputError
-from ..tasks import pictures
+from ..registry import PROBLEMS, TASKS
+from ..tasks.builtin import task_of_file
 from .loader import BUILT_IN, StudyFile
 from .schema import DatasetEntry, Study
 from .splits import HOLDOUT_PARTS, count_tuning_rows
@@ -19,7 +19,7 @@ StoredTables = dict[str, Dataset]  # by their entry's `source`
 
 def _read(entry: DatasetEntry, file: StudyFile, stored: StoredTables) -> tuple[Dataset, list[str]]:
     if not entry.path:
-        return builtin.load(entry.name), []
+        return PROBLEMS[entry.name].load(), []
     folder = Path() if file.path in BUILT_IN.values() else file.path.parent
     paths = [[folder / Path(name).expanduser() for name in row] for row in entry.path]
     for missing in (path for row in paths for path in row if not path.exists()):
@@ -27,25 +27,25 @@ def _read(entry: DatasetEntry, file: StudyFile, stored: StoredTables) -> tuple[D
             return stored[entry.source], [f"{missing} is gone; using the copy in the results"]
         cause = f"{missing} does not exist. {entry.about}".strip()
         raise InputError(f"{file.path.name}: data set {entry.name}: {cause}")
-    if entry.is_image:
-        return pictures.read_image(paths[0][0]), []
+    if task := task_of_file(entry.path[0][0]):
+        return TASKS[task].read(paths[0][0]), []
     from ..data.reading.reader import read_table
 
     return read_table(paths, entry)
 
 
 def _misfit(entry: DatasetEntry, dataset: Dataset, file: StudyFile) -> str | None:
-    study, counts = file.study, np.bincount(dataset.labels)
+    study = file.study
     for candidates in study.candidates(entry.name).values():
         for settings in candidates:
-            if cause := settings.unsuitable(len(dataset.classes), bool(dataset.image_width)):
+            if cause := settings.unsuitable(dataset):
                 return cause
             if study.protocol == "published" and settings.learner != "cgp":
                 return "protocol: published is only for the learner cgp"
-    if dataset.image_width:
-        return (
-            "an image takes no holdout or redundancy" if entry.holdout or study.redundancy else None
-        )
+    if not TASKS[dataset.task].splits_rows:
+        cause = f"its task is {dataset.task}, which takes no holdout or redundancy"
+        return cause if entry.holdout or study.redundancy else None
+    counts = np.bincount(dataset.labels)
     if not (holdout := entry.holdout):
         fits = 2 <= study.folds <= counts.sum()
         return None if fits else f"folds: should be from 2 to its {counts.sum()} rows"
@@ -60,11 +60,11 @@ def _misfit(entry: DatasetEntry, dataset: Dataset, file: StudyFile) -> str | Non
 
 
 def _untunable(name: str, dataset: Dataset, study: Study) -> str | None:
-    if dataset.image_width or not study.is_tuned(name):
+    if not TASKS[dataset.task].splits_rows or not study.is_tuned(name):
         return None
     if not study.tunes_apart(name):
-        fixed = dataset.holdout and dataset.holdout.in_order
-        return "tuning would select on its one test set; set tuning.rows: apart" if fixed else None
+        cause = "tuning would select on its one test set; set tuning.rows: apart"
+        return cause if dataset.fixed_split else None
     rows = count_tuning_rows(dataset, study.folds).sum()
     if rows >= (needed := HOLDOUT_PARTS if dataset.holdout else study.folds):
         return None
@@ -79,9 +79,8 @@ def _scarce_classes(name: str, dataset: Dataset, study: Study) -> Iterator[str]:
         names = [repr(dataset.classes[index]) for index in np.flatnonzero(are_scarce)]
         return ", ".join(names[:6] + ["..."] * (len(names) > 6))
 
-    labels, holdout = dataset.labels, dataset.holdout
-    tested = labels[holdout.rows :] if holdout and holdout.in_order else labels
-    needed = 1 if holdout else study.folds
+    tested = dataset.labels[dataset.fixed_split :]
+    needed = 1 if dataset.holdout else study.folds
     if scarce := named(np.bincount(tested, minlength=len(dataset.classes)) < needed):
         yield f"test sets that lack {scarce} are scored without it, which can raise the mean"
     if study.tunes_apart(name) and (
@@ -101,6 +100,6 @@ def load_datasets(
         dataset = datasets[entry.name] = replace(dataset, holdout=holdout)
         if cause := _misfit(entry, dataset, file) or _untunable(entry.name, dataset, file.study):
             raise InputError(f"{file.path.name}: data set {entry.name}: {cause}")
-        if not dataset.image_width:
+        if dataset.classes:
             notes[entry.name] += _scarce_classes(entry.name, dataset, file.study)
     return datasets, notes

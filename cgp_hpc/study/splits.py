@@ -5,12 +5,14 @@ tuning has rows of its own, and no final run is tested on them.
 """
 
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..data.dataset import Dataset, Holdout
 from ..data.folds import Split, assign_folds, draw_by_class, hold_out
+from ..registry import TASKS
 from .identity import TUNING, Run
 from .protocol import PROTOCOLS
 
@@ -24,19 +26,18 @@ HOLDOUT_PARTS = 5  # under a holdout, a tuning run is tested on at least one of 
 def count_tuning_rows(dataset: Dataset, folds: int) -> np.ndarray:
     """By class. A fold that lacks a class scores higher, so each keeps a row for every fold."""
     labels, holdout = dataset.labels, dataset.holdout
-    if holdout and holdout.in_order:  # no final run is tested on these anyway
-        return np.bincount(labels[: holdout.rows], minlength=len(dataset.classes))
+    if dataset.fixed_split:  # no final run is tested on these anyway
+        return np.bincount(labels[: dataset.fixed_split], minlength=len(dataset.classes))
     counts = np.bincount(labels)
     spare = counts - (1 if holdout else folds)
     return np.minimum((counts + 1) // TUNING_PARTS, spare).clip(0)
 
 
-def _tuning_rows(run: Run, dataset: Dataset) -> np.ndarray:
-    labels = dataset.labels
-    if dataset.holdout and dataset.holdout.in_order:
-        return np.arange(len(labels)) < dataset.holdout.rows
-    counts = count_tuning_rows(dataset, run.design.folds)
-    return draw_by_class(labels, counts, run.tuning_rows_seed)
+@lru_cache(32)  # every run of a data set has the same
+def _tuning_rows(dataset: Dataset, folds: int, seed: int) -> np.ndarray:
+    if dataset.fixed_split:
+        return np.arange(len(dataset.labels)) < dataset.fixed_split
+    return draw_by_class(dataset.labels, count_tuning_rows(dataset, folds), seed)
 
 
 def _tuning_holdout(labels: np.ndarray, holdout: Holdout) -> Holdout:
@@ -55,7 +56,7 @@ def _tuning_holdout(labels: np.ndarray, holdout: Holdout) -> Holdout:
 def split_rows(run: Run, dataset: Dataset) -> Split:
     labels, paired = dataset.labels, PROTOCOLS[run.design.protocol].paired_folds
     seed, nothing = run.split_seed(paired), np.zeros(len(labels), np.bool_)
-    if dataset.image_width:  # a picture is only compressed
+    if not TASKS[dataset.task].splits_rows:
         return Split(~nothing, ~nothing)
 
     def fold_of(rows: np.ndarray) -> Split:
@@ -63,7 +64,9 @@ def split_rows(run: Run, dataset: Dataset) -> Split:
         is_test[rows] = assign_folds(labels[rows], run.design.folds, seed, paired) == run.fold
         return Split(rows & ~is_test, is_test)
 
-    tuning = _tuning_rows(run, dataset) if run.config.tuning_apart else nothing
+    tuning = nothing
+    if run.config.tuning_apart:
+        tuning = _tuning_rows(dataset, run.design.folds, run.tuning_rows_seed)
     if run.stage == TUNING and run.config.tuning_apart:
         if not dataset.holdout:
             return fold_of(tuning)
@@ -81,7 +84,7 @@ def split_rows(run: Run, dataset: Dataset) -> Split:
 
 def share_tested(dataset: Dataset, folds: int) -> float:
     """Of the rows that final runs may be tested on, the share that each one is."""
-    if dataset.image_width or (dataset.holdout and dataset.holdout.in_order):
+    if dataset.fixed_split or not TASKS[dataset.task].splits_rows:
         return 1.0
     return 1 - dataset.holdout.rows / len(dataset.labels) if dataset.holdout else 1 / folds
 
@@ -92,7 +95,7 @@ def describe_tuning(study: "Study", dataset_named: Callable[[str], Dataset]) -> 
         yield from ["Tuning and final runs draw on the same rows."] * bool(tuned)
         return
     for name in tuned:
-        if not (dataset := dataset_named(name)).image_width:
+        if TASKS[(dataset := dataset_named(name)).task].splits_rows:
             count = count_tuning_rows(dataset, study.folds).sum()
             rows = f"{count:,} of its {len(dataset.labels):,} rows"
             yield f"{name} is tuned on {rows}, and final runs are tested on the others."

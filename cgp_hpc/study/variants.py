@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 
 from ..errors import suggest
 from ..learners.parsing import distinct, parse_value
-from ..learners.settings import LEARNERS, CgpSettings, Settings
+from ..learners.settings import CgpSettings, Settings
+from ..registry import LEARNERS
 from .fields import MOST_CANDIDATES, KeyProblem, as_list, expand
 
 Layer = dict[str, Any]
 Keys = tuple[str | int, ...]
-KEYS = {"learner": None} | {one.name: one for kind in LEARNERS.values() for one in fields(kind)}
 
 
 class Given(NamedTuple):
@@ -28,11 +28,14 @@ class Given(NamedTuple):
 
 def read_layer(layer: Layer | None, where: Keys) -> dict[str, Given]:
     given = {}
+    known = {"learner": None} | {
+        one.name: one for kind in LEARNERS.values() for one in fields(kind)
+    }
     for key, value in (layer or {}).items():
         keys = (*where, key)
-        if key not in KEYS:
-            raise KeyProblem(keys, f"unknown key; {suggest(key, KEYS)}")
-        field = KEYS[key]
+        if key not in known:
+            raise KeyProblem(keys, f"unknown key; {suggest(key, known)}")
+        field = known[key]
         is_one_list = (
             field
             and field.metadata["limits"].many

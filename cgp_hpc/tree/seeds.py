@@ -50,35 +50,3 @@ def from_decision_tree(forest: Forest, tree: Any) -> int:
         test = int(tree.feature[node]), forest.constant(float(threshold))
         roots[node] = forest.call("iflte", *test, *branches)
     return roots[0]
-
-
-def from_image(forest: Forest, pixels: np.ndarray, left: int = 0, top: int = 0) -> int:
-    """Split pixels [y, x] down to uniform rectangles. Input 0 is x, and input 1 is y.
-
-    Each cut is along the longest edge in the picture, preferring those near the middle. A cut
-    leaves at least an eighth of the edges on each side, so the depth is logarithmic.
-    """
-    across, down = (
-        (pixels[:, 1:] != pixels[:, :-1]).mean(axis=0),
-        (pixels[1:] != pixels[:-1]).mean(axis=1),
-    )
-    cuts = []
-    for axis, strength in enumerate((across, down)):
-        if len(edges := np.flatnonzero(strength)):
-            edges = edges[len(edges) // 8 : len(edges) - len(edges) // 8]
-            merit = strength[edges] - 1e-6 * abs(edges - len(strength) / 2)
-            cuts.append((merit.max(), axis, int(edges[merit.argmax()]) + 1))
-    if not cuts:
-        return forest.constant(pixels[0, 0])
-    _, axis, cut = max(cuts)
-    if axis == 0:
-        parts = (
-            from_image(forest, pixels[:, :cut], left, top),
-            from_image(forest, pixels[:, cut:], left + cut, top),
-        )
-    else:
-        parts = (
-            from_image(forest, pixels[:cut], left, top),
-            from_image(forest, pixels[cut:], left, top + cut),
-        )
-    return forest.call("iflte", axis, forest.constant((left, top)[axis] + cut - 1), *parts)

@@ -14,8 +14,8 @@ from cgp_hpc.programs.functions import GUARD
 from cgp_hpc.programs.program import Program
 from cgp_hpc.runs.execute import prepare
 from cgp_hpc.study.identity import TUNING, Condition, Config, Design, Run
-from cgp_hpc.tasks.metrics import RULES, score
-from cgp_hpc.tasks.problem import Problem
+from cgp_hpc.tasks.classes import largest
+from cgp_hpc.tasks.task import Problem
 
 PLAIN = [
     np.add,
@@ -38,7 +38,7 @@ def plain_seconds(program: Program, problem: Problem) -> float:
             values = list(problem.inputs)
             for function, left, right in steps:
                 values.append(function(values[left], values[right]))
-            score(RULES["largest"](np.array([values[one] for one in program.outputs])), problem)
+            problem.score_of(largest(np.array([values[one] for one in program.outputs])))
     return (time.process_time() - started) / repeats
 
 

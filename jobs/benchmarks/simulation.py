@@ -17,7 +17,7 @@ from cgp_hpc.scheduling.worker import Job, Outcome, Share, run_chunk
 from cgp_hpc.store.format import DETAILS, Batch, merge
 from cgp_hpc.store.record import Record
 from cgp_hpc.store.writer import Writer
-from cgp_hpc.study.cost import run_seconds
+from cgp_hpc.study.cost import Costs
 from cgp_hpc.study.grid import Grid
 from cgp_hpc.study.identity import FINAL, Config, Run
 from cgp_hpc.study.loader import load_study
@@ -51,9 +51,8 @@ def sample_runs(folder: str | None, each: int) -> Samples:
             for index, row in enumerate(record.runs):
                 design, config, stage = record.run(row)[:3]
                 batch = {name: parts[index] for name, parts in details.items()}
-                expected = run_seconds(
-                    design, config, stage, record.dataset(config.condition.dataset)
-                )
+                dataset = record.dataset(config.condition.dataset)
+                expected = Costs(dataset, design.folds).seconds(config, stage)
                 sample = batch | {"runs": record.runs[index : index + 1]}, expected
                 samples.setdefault(_sort_of(config), []).append(sample)
         return samples
@@ -62,7 +61,7 @@ def sample_runs(folder: str | None, each: int) -> Samples:
     for config, repeat in itertools.product(Grid(study).configs(), range(each)):
         dataset = builtin.load(config.condition.dataset)
         batch = execute(Run(study.design, config, FINAL, repeat, 0), 0, dataset, bool)
-        sample = batch, run_seconds(study.design, config, FINAL, dataset)
+        sample = batch, Costs(dataset, study.folds).seconds(config, FINAL)
         samples.setdefault(_sort_of(config), []).append(sample)
     return samples
 

@@ -17,7 +17,7 @@ from cgp_hpc.programs.program import CONSTANT
 from cgp_hpc.registry import FUNCTIONS
 from cgp_hpc.runs.execute import prepare
 from cgp_hpc.study.identity import FINAL, Condition, Config, Design, Run
-from cgp_hpc.tasks.problem import Problem
+from cgp_hpc.tasks.task import Problem
 from cgp_hpc.tree import seeds
 from cgp_hpc.tree.evaluation import Evaluator
 from cgp_hpc.tree.forest import Forest

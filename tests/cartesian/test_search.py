@@ -12,7 +12,7 @@ from cgp_hpc.cartesian.genome import Shape, active_program, random_genome
 from cgp_hpc.learners import Watch, cgp
 from cgp_hpc.learners.settings import CgpSettings
 from cgp_hpc.programs.evaluate import evaluate
-from cgp_hpc.tasks.problem import Problem
+from cgp_hpc.tasks.task import Problem
 
 VARIANTS = [
     {"mutation": "point"},

@@ -9,9 +9,10 @@ from cgp_hpc.data.folds import assign_folds
 from cgp_hpc.data.redundancy import KINDS, count_added
 from cgp_hpc.learners import Watch, cgp
 from cgp_hpc.learners.settings import CgpSettings
+from cgp_hpc.registry import METRICS
 from cgp_hpc.runs.execute import execute, influence, prepare, score_on
 from cgp_hpc.study.identity import Condition, Config, Design, Run
-from cgp_hpc.tasks.metrics import RULES, SCORES
+from cgp_hpc.tasks.classes import largest
 
 
 def a_run(name, kind="none", percent=0, protocol="corrected", nodes=50, repeat=0, fold=0):
@@ -169,9 +170,9 @@ def test_prediction_rules():
     outputs = np.array(
         [[1, 2, 2], [nan, nan, nan], [nan, -5, nan], [-inf, nan, -inf], [inf, inf, 0]]
     )
-    assert RULES["largest"](outputs.T).tolist() == [2, 2, 1, 2, 1]
-    assert RULES["largest"](np.array([[0, 1e-40, nan, -1]])).tolist() == [0, 1, 0, 0]
-    assert SCORES["balanced_accuracy"](np.array([0, 0, 0, 1]), np.array([0, 0, 0, 3])) == 0.5
+    assert largest(outputs.T).tolist() == [2, 2, 1, 2, 1]
+    assert largest(np.array([[0, 1e-40, nan, -1]])).tolist() == [0, 1, 0, 0]
+    assert METRICS["balanced_accuracy"].score(np.array([0, 0, 0, 1]), np.array([0, 0, 0, 3])) == 0.5
 
 
 def test_influence_is_zero_when_unconnected_and_large_when_decisive():

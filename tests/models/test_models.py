@@ -23,10 +23,9 @@ from cgp_hpc.cli.exporting import export
 from cgp_hpc.data.redundancy import KINDS
 from cgp_hpc.errors import InputError
 from cgp_hpc.models.export import python_agreement
-from cgp_hpc.registry import FUNCTIONS
+from cgp_hpc.registry import FUNCTIONS, METRICS
 from cgp_hpc.store.evolved import stored_model, stored_test_rows
 from cgp_hpc.store.record import Record
-from cgp_hpc.tasks.metrics import SCORES
 
 NAMES = ["a \"b' {0}", "two\nlines \\", "größe 数 $_%&", "colour"]
 
@@ -66,7 +65,7 @@ def test_models_reproduce_their_test_scores(evolved):
                 np.array([model.classes.index(one) for one in values])
                 for values in (model.predict(rows), rows[model.target])
             )
-            assert SCORES["balanced_accuracy"](predicted, labels) == run["test_score"]
+            assert METRICS["balanced_accuracy"].score(predicted, labels) == run["test_score"]
             agreements.append(python_agreement(model, rows))
     assert len(agreements) == 240
     assert np.mean(agreements) >= 0.999

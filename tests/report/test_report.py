@@ -14,7 +14,7 @@ from sklearn.datasets import load_wine
 
 import cgp_hpc
 from cgp_hpc.analysis import convergence, effects, summary
-from cgp_hpc.learners.settings import LEARNERS
+from cgp_hpc.registry import LEARNERS
 from cgp_hpc.report.answers import answers
 
 NAME = "<b>&_%=1"

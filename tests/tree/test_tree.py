@@ -12,9 +12,10 @@ from cgp_hpc.learners.settings import TreeSettings
 from cgp_hpc.programs.evaluate import evaluate
 from cgp_hpc.programs.functions import function_at
 from cgp_hpc.programs.program import CONSTANT
-from cgp_hpc.registry import FUNCTIONS
-from cgp_hpc.tasks.metrics import SCORES
-from cgp_hpc.tasks.problem import Problem
+from cgp_hpc.registry import FUNCTIONS, METRICS
+from cgp_hpc.report.pictures import decoded
+from cgp_hpc.tasks import pictures
+from cgp_hpc.tasks.task import Problem
 from cgp_hpc.tree import seeds
 from cgp_hpc.tree.evaluation import Evaluator
 from cgp_hpc.tree.forest import Forest
@@ -154,8 +155,10 @@ def test_seeds_fit_exactly(wisconsin):
         rates = fitted.predict_proba(values.T)[:, 1].astype(np.float32)
         assert np.array_equal(outputs_of(forest, root, values), rates)
 
-    picture = builtin.load("patterns")
-    root = seeds.from_image(forest := Forest(2, 100), picture.labels.reshape(167, 256))
+    picture = pictures.patterns()
+    root = pictures.exact_program(
+        forest := Forest(2, 100), Problem(picture.values, picture.labels, 1)
+    )
     assert np.array_equal(outputs_of(forest, root, picture.values.astype("f4")), picture.labels)
 
 
@@ -174,7 +177,7 @@ def test_selection():
 def test_the_top_fifth_shares_ties():
     targets = np.array([1, 1, 0, 0, 1, 0, 0, 0, 0, 1])
     ranks = np.array([[9, 5, 5, 5, 5, 0, 0, 0, 0, 0], [1] * 10])
-    assert SCORES["top_fifth"](ranks, targets).tolist() == [1.5 / 4, 0.2]
+    assert METRICS["top_fifth"].score(ranks, targets).tolist() == [1.5 / 4, 0.2]
 
 
 def test_held_out_rows_change_no_decision(wisconsin):
@@ -225,7 +228,7 @@ def test_a_users_image(tmp_path):
     Image.fromarray(pixels).convert("RGB").save(tmp_path / "mine.png")
     cli("seeding-image", *SHORT, "--set", "datasets.patterns.path=mine.png", cwd=tmp_path)
     with cgp_hpc.load_analysis(tmp_path / "results/seeding-image") as analysis:
-        original, exact, *smaller = analysis.pictures["patterns"]
+        original, exact, *smaller = decoded(analysis)["patterns"]
     assert np.array_equal(original.pixels, pixels)
     assert np.array_equal(exact.pixels, pixels)
     assert smaller[-1].nodes < exact.nodes

@@ -1,0 +1,9 @@
+"""The tasks that come with cgp_hpc. Importing one registers it."""
+
+from ..registry import TASKS
+from . import classes, pictures  # noqa: F401
+
+
+def task_of_file(name: str) -> str | None:
+    """The task that reads such a file by itself, unless it is a table."""
+    return next((key for key, task in TASKS.items() if name.lower().endswith(task.suffixes)), None)

@@ -1,0 +1,110 @@
+"""The seam between studies and what they learn. A task's module registers all that it adds."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple, Protocol
+
+import numpy as np
+
+from ..data.dataset import Dataset
+from ..registry import METRICS
+
+
+class Problem(NamedTuple):
+    """Rows as a learner sees them."""
+
+    inputs: np.ndarray  # float32 [input, row]
+    targets: np.ndarray  # by row: what the decoder should give
+    n_outputs: int
+    score: str = "balanced_accuracy"
+
+    @property
+    def metric(self) -> "Metric":
+        return METRICS[self.score]
+
+    @property
+    def balanced(self) -> bool:
+        return self.metric.balanced
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.targets)
+
+    def objective(self) -> Any:
+        """A new one, since it holds a search's order of rows."""
+        assert self.metric.objective
+        return self.metric.objective(self)
+
+    def score_of(self, predicted: np.ndarray) -> np.ndarray:
+        """It works along the last axis, which is the rows, so it serves a population too."""
+        return self.metric.score(predicted, self.targets)
+
+
+class Metric(NamedTuple):
+    """A score. Higher is better."""
+
+    title: str
+    task: str
+    score: Callable[[np.ndarray, np.ndarray], np.ndarray]  # from predictions and targets
+    chance: Callable[[np.ndarray], float]  # from targets: the best that ignores the inputs
+    hits: Callable[[np.ndarray], int] = len  # from targets: what a perfect score is worth
+    objective: Callable[[Problem], Any] | None = None  # compiled, for CGP to train on
+    decoder: str = ""  # if it needs another than the learner's own
+    balanced: bool = False  # whether every class weighs the same, rather than every row
+
+
+class Decoder(NamedTuple):
+    """From a program's outputs [output, ..., row] to predictions [..., row].
+
+    Scoring and `predict` call these functions, and the Python export is given their source. So
+    each may use only `np`, and its docstring says what a row gets.
+    """
+
+    label: Callable[[np.ndarray], np.ndarray]  # an index into a model's classes
+    n_labels: Callable[[int], int]  # from the number of outputs
+    rank: Callable[[np.ndarray], np.ndarray] | None = None  # if rows are scored by their order
+
+    def predict(self, outputs: np.ndarray) -> np.ndarray:
+        return (self.rank or self.label)(outputs)
+
+    @property
+    def meaning(self) -> str:
+        return " ".join((self.label.__doc__ or "").split())
+
+
+class Builder(Protocol):
+    """Makes a program's nodes and returns their positions. The inputs come first."""
+
+    def constant(self, value: float) -> int: ...
+    def call(self, name: str, *arguments: int) -> int: ...
+
+
+class Task:
+    splits_rows: ClassVar[bool] = True  # otherwise every run trains and is scored on all of them
+    suffixes: ClassVar[tuple[str, ...]] = ()  # of the files that `read` takes; others are tables
+    # By a value of `start`: a program that fits a problem exactly.
+    seeds: ClassVar[Mapping[str, Callable[[Builder, Problem], int]]] = {}
+
+    def read(self, path: Path) -> Dataset:
+        raise NotImplementedError
+
+    def summary(self, dataset: Dataset) -> str:
+        raise NotImplementedError
+
+    def n_outputs(self, dataset: Dataset) -> int:
+        return 1
+
+    def difficulty(self, dataset: Dataset) -> float:
+        """The share of rows that the best constant answer gets wrong."""
+        return 1.0
+
+    def labels(self, dataset: Dataset) -> tuple[str, ...]:
+        """What a model prints for each of the decoder's indices."""
+        return dataset.classes
+
+
+class NamedProblem(NamedTuple):
+    """A data set that needs no file."""
+
+    task: str
+    load: Callable[[], Dataset]
