@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import Any
 
+__version__ = "0.2.0"
+
 # Imported on first use, so that a worker rank or `--help` loads only what it needs.
 _HOMES = {
     "CGPClassifier": ".models.estimator",

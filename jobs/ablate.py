@@ -31,7 +31,7 @@ DIFFERENCES = {
 def score_with(difference: str, run: Run, dataset: Dataset) -> float:
     change = {difference: getattr(PROTOCOLS["published"], difference)}
     with mock.patch.dict(PROTOCOLS, corrected=PROTOCOLS["corrected"]._replace(**change)):
-        return float(execute(run, 0, dataset, bool)["runs"]["test_score"][0])
+        return float(execute(run, dataset).figures["test_score"])
 
 
 def main() -> None:
@@ -42,7 +42,7 @@ def main() -> None:
         cgp_hpc.load_analysis(folder) as analysis,
         ProcessPoolExecutor(initializer=cgp.load) as pool,
     ):
-        if analysis.study.protocol != "corrected":
+        if analysis.grid.design.protocol != "corrected":
             parser.error(f"{folder} is not under the corrected protocol")
         record, cells = analysis.record, {}
         for name, stored in analysis.runs.query("percent == 0").groupby("dataset"):

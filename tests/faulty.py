@@ -12,7 +12,7 @@ from cgp_hpc.scheduling import worker
 from cgp_hpc.store import writer
 
 FAULT, RANK = os.environ["FAULT"], launcher.announced_rank()
-real_execute, real_fold = execute.execute, writer.fold_journal
+real_execute, real_build = execute.execute, writer.build
 
 
 def raise_on_one_run(run, *rest):
@@ -22,9 +22,9 @@ def raise_on_one_run(run, *rest):
     return real_execute(run, *rest)
 
 
-def die_in_build(file, record, should_stop):
-    real_fold(file, record, should_stop)
-    if len(file["runs"]) > len(record.file["runs"]):
+def die_in_build(draft, record, *rest):
+    real_build(draft, record, *rest)
+    if len(record.runs):
         os.kill(os.getpid(), signal.SIGKILL)
 
 
@@ -46,7 +46,7 @@ def forbid_users_files(event, arguments):
 if FAULT == "run":
     execute.execute = raise_on_one_run
 elif FAULT == "build":
-    writer.fold_journal = die_in_build
+    writer.build = die_in_build
 elif FAULT == "worker start" and RANK:
     worker.take_job = crash
 elif FAULT == "worker engine" and RANK:

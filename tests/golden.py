@@ -9,6 +9,7 @@ import yaml
 from helpers import cli, write_study
 
 import cgp_hpc
+from cgp_hpc.registry import LEARNERS
 
 RELEASED = Path(__file__).with_name("released")
 STUDIES = yaml.safe_load((RELEASED / "golden.yaml").read_text())
@@ -21,6 +22,7 @@ FIGURES = [
 def digests(folder):
     """By condition: its runs, traces, fronts and programs, to the last bit."""
     traces, fronts, found = cgp_hpc.load_traces(folder), cgp_hpc.load_fronts(folder), {}
+    traces = traces[["run_id", "iteration", "train_score"]]
     runs = cgp_hpc.load_runs(folder)
     for condition, members in runs.groupby(["dataset", "variant", "redundancy"]):
         parts = [members[FIGURES].to_numpy().tolist()]
@@ -34,14 +36,19 @@ def digests(folder):
     return found
 
 
+def version(name):
+    return str(LEARNERS[name.partition(",")[0]].version)
+
+
 def run(name, folder):
     cli(write_study(folder, STUDIES[name]), "--out", folder, "--workers", 1)
     return digests(folder)
 
 
 if __name__ == "__main__":
-    known = {}
+    known = json.loads((RELEASED / "golden.json").read_text())
     for name in STUDIES:
-        with tempfile.TemporaryDirectory() as scratch:
-            known.setdefault(name, {}).setdefault("1", run(name, Path(scratch)))
+        if version(name) not in known.setdefault(name, {}):
+            with tempfile.TemporaryDirectory() as scratch:
+                known[name][version(name)] = run(name, Path(scratch))
     (RELEASED / "golden.json").write_text(json.dumps(known, indent=1) + "\n")

@@ -1,6 +1,5 @@
 """Every analysis of a results folder, as DataFrames that are worked out on first use."""
 
-from dataclasses import asdict
 from functools import cached_property
 from typing import Self
 
@@ -13,6 +12,7 @@ from ..store.ledger import Ledger
 from ..store.record import Record
 from ..study.identity import TUNING, Config
 from ..study.protocol import PROTOCOLS
+from ..study.schema import Reporting
 from ..study.splits import share_tested
 from . import convergence, fronts, summary
 from .stages import rank_conditions
@@ -23,7 +23,7 @@ OTHER_PRIORS = (0.25, 4.0)
 
 def _labels(candidates: list[Config]) -> list[str]:
     """Each candidate, named by the settings that are tuned."""
-    values = [asdict(config.settings) for config in candidates]
+    values = [config.settings.values() for config in candidates]
     tuned = [key for key in values[0] if len({one[key] for one in values}) > 1]
     return [", ".join(f"{key}={one[key]}" for key in tuned) for one in values]
 
@@ -32,8 +32,9 @@ class Analysis:
     """Only conditions whose runs are complete are included. docs/analysis.md has the methods."""
 
     def __init__(self, record: Record) -> None:
-        self.record, self.study, self.ledger = record, record.study, Ledger(record)
-        self.is_partial = not all(map(self.ledger.is_complete, self.ledger.grid.candidates))
+        self.record, self.grid, self.ledger = record, record.catalogue.grid, Ledger(record)
+        self.options = Reporting.model_validate(record.catalogue.options["report"])
+        self.is_partial = not all(map(self.ledger.is_complete, self.grid.candidates))
         self.runs = summary.final_runs(record, self.ledger)
         self.layout = summary.group_layout(self.ledger)
 
@@ -46,8 +47,8 @@ class Analysis:
     @cached_property
     def ranking(self) -> pd.DataFrame:
         """With the sampler's diagnostics, `ess` and `rhat`."""
-        rows = self.record.file["ranking"][()]
-        groups = (group for _, group in self.ledger.grid.groups())
+        rows = self.record.ranking
+        groups = (group for _, group in self.grid.groups())
         if len(rows) != sum(len(one) for one in groups if all(map(self.ledger.is_complete, one))):
             rows = rank_conditions(self.ledger, "gibbs")
         table = with_configs(rows, self.record)
@@ -59,7 +60,7 @@ class Analysis:
         keys = ["kind", *CONDITION]
         table = self.layout[keys].merge(summary.summarise_conditions(self.runs), on=CONDITION)
         table = table.merge(self.ranking[[*keys, "weight", "p_top"]], "left", keys)
-        return table.assign(protocol=self.study.protocol)
+        return table.assign(protocol=self.grid.design.protocol)
 
     @cached_property
     def sensitivity(self) -> pd.DataFrame:
@@ -75,11 +76,11 @@ class Analysis:
     def candidates(self) -> pd.DataFrame:
         """Every tuned candidate, with its mean tuning score and its posterior weight."""
         selections = self.ledger.selections
-        conditions = [one for one in self.ledger.grid.candidates if one in selections]
+        conditions = [one for one in self.grid.candidates if one in selections]
         rows = join("selections", (selections[one] for one in conditions))
-        table = with_configs(rows, self.record).drop(columns=["config", "contest"])
+        table = with_configs(rows, self.record).drop(columns=["config", "digest", "contest"])
         table["test_mean"] = [self.ledger.scores(row, TUNING).mean() for row in rows["config"]]
-        candidates = self.ledger.grid.candidates
+        candidates = self.grid.candidates
         table["setting"] = [label for one in conditions for label in _labels(candidates[one])]
         return table.drop(columns=["settings", "tuning_apart"])
 
@@ -101,11 +102,11 @@ class Analysis:
     def effects(self) -> pd.DataFrame:
         from .effects import Setup, effects
 
-        datasets = {entry.name: self.record.dataset(entry.name) for entry in self.study.datasets}
+        datasets = {name: self.record.dataset(name) for name in self.grid.datasets}
         setup = Setup(
-            PROTOCOLS[self.study.protocol].paired_folds,
-            self.study.report.margin,
-            {name: share_tested(one, self.study.folds) for name, one in datasets.items()},
+            PROTOCOLS[self.grid.design.protocol].paired_folds,
+            self.options.margin,
+            {name: share_tested(one, self.grid.design.folds) for name, one in datasets.items()},
             {name for name, one in datasets.items() if one.holdout},
         )
         return effects(self.layout, self.runs, setup)
@@ -159,13 +160,13 @@ class Analysis:
         splits = runs[["dataset", "repeat", "fold"]].drop_duplicates()
         runs = runs.merge(splits.assign(perfect=splits.index.map(perfect)))
         members = self.fronts[self.fronts["run_id"].isin(runs["run_id"])]
-        table = fronts.poster_table(runs, members, self.study.report.target_hits)
+        table = fronts.poster_table(runs, members, self.options.target_hits)
         return self.layout[CONDITION].drop_duplicates().merge(table)
 
     @cached_property
     def tested_datasets(self) -> list[str]:
         """Those whose runs are tested on rows that they did not train on."""
-        names = (entry.name for entry in self.study.datasets)
+        names = self.grid.datasets
         return [name for name in names if TASKS[self.record.dataset(name).task].splits_rows]
 
 

@@ -71,7 +71,7 @@ def summarise(
 
 
 def as_rows(summary: np.ndarray, dtype: np.dtype, **columns: object) -> np.ndarray:
-    rows = np.empty(len(summary), dtype)
+    rows = np.zeros(len(summary), dtype)
     rows[[name for name, _ in POSTERIOR]] = summary
     for name, values in columns.items():
         rows[name] = values
@@ -82,12 +82,13 @@ class Contest(NamedTuple):
     """The choice of a condition's node count from its complete tuning runs."""
 
     name: str
+    seed: int
     configs: list[int]
     scores: np.ndarray
     backend: str
 
     def decide(self) -> Batch:
-        summary = summarise(self.scores, int(self.name, 16), self.backend)
+        summary = summarise(self.scores, self.seed, self.backend)
         selected = np.arange(len(summary)) == summary["weight"].argmax()
         columns = {"contest": self.name, "config": self.configs, "selected": selected}
         return {"selections": as_rows(summary, SELECTION, **columns)}

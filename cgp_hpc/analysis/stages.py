@@ -6,24 +6,31 @@ import numpy as np
 
 from ..store.format import RANKING
 from ..store.ledger import Ledger
-from ..study.identity import FINAL, Condition, seed_from
+from ..study.identity import FINAL, TUNING, Condition, seed_from
 from .posterior import Contest, as_rows, summarise
+
+
+def _score_table(ledger: Ledger, configs: list[int], stage: str) -> np.ndarray:
+    """[instance, candidate], with NaN as the worst of scores."""
+    return np.fmax([ledger.scores(config, stage) for config in configs], -np.inf).T
 
 
 def open_contest(ledger: Ledger, condition: Condition, backend: str) -> Contest | None:
     """The selection that this condition is ready for, if it still needs one."""
-    if condition in ledger.chosen or np.isnan(scores := ledger.tuning_scores(condition)).any():
+    if condition in ledger.chosen or not ledger.is_tuned_through(condition):
         return None
-    return Contest(ledger.grid.contest(condition), ledger.tuned_configs(condition), scores, backend)
+    name, configs = ledger.catalogue.contests[condition], ledger.tuned_configs(condition)
+    seed = int(ledger.grid.contest(condition), 16)
+    return Contest(name, seed, configs, _score_table(ledger, configs, TUNING), backend)
 
 
 def _rankings(ledger: Ledger, backend: str, prior: float) -> Iterator[np.ndarray]:
     for kind, conditions in ledger.grid.groups():
         if all(map(ledger.is_complete, conditions)):
             configs = [ledger.chosen[condition] for condition in conditions]
-            scores = np.array([ledger.scores(config, FINAL) for config in configs]).T
+            scores = _score_table(ledger, configs, FINAL)
             summary = summarise(
-                scores, seed_from(ledger.grid.study.seed, conditions), backend, prior
+                scores, seed_from(ledger.grid.design.seed, conditions), backend, prior
             )
             yield as_rows(summary, RANKING, kind=kind, config=configs)
 

@@ -5,10 +5,10 @@ import pandas as pd
 
 from ..data.redundancy import BASELINE
 from ..errors import InputError, suggest
-from ..store.format import VARIANTS
 from ..store.frames import runs_frame
 from ..store.ledger import Ledger
 from ..store.record import Record
+from ..study.grid import VARIANTS
 from ..study.identity import FINAL
 
 CONDITION = ["dataset", "variant", "redundancy", "percent"]

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from pathlib import Path
+from warnings import catch_warnings
 
 from ..analysis.posterior import require_backend
 from ..analysis.stages import open_contest, rank_conditions
@@ -13,6 +14,7 @@ from ..parallel.pool import Pool
 from ..scheduling.scheduler import Scheduler
 from ..scheduling.worker import Job
 from ..store.ledger import Ledger
+from ..store.part import Damage
 from ..store.record import Record
 from ..store.writer import Writer
 from ..study.schema import Study
@@ -58,10 +60,11 @@ def run_study(
             raise Stopped(f"Stopped after committing {scheduler.committed:,} runs.") from None
 
 
-def analyse(folder: Path, backend: str | None = None) -> None:
+def analyse(folder: Path, backend: str | None = None) -> list[Damage]:
     """Bring results.h5 up to date. Selections that were made from the same runs stand."""
-    with Record(folder) as record:
-        backend, folder = backend or record.study.ranking.backend, record.path.parent
+    with catch_warnings(action="ignore"), Record(folder) as record:  # the writer reports damage
+        backend = backend or record.catalogue.options["ranking"]["backend"]
     require_backend(backend)
-    with Writer(folder) as writer:
+    with Writer(record.path.parent) as writer:
         _select_and_rank(writer, writer.checkpoint(), backend)
+    return writer.damage

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
+from .. import __version__
 from ..errors import InputError
 from ..parallel import launcher
 from ..study.backends import BACKENDS
@@ -31,6 +32,7 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
         description="Genetic-programming studies, on local cores or under mpirun.",
         epilog="With no command, `run` is assumed. Try: cgp-hpc smoke",
     )
+    parser.add_argument("--version", action="version", version=f"cgp_hpc {__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
 
     def command(name: str, module: str, summary: str) -> argparse.ArgumentParser:
@@ -58,9 +60,10 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
         add("--no-report", action="store_true", help="print and save the tables, but draw nothing")
 
     on_results("status", "status", "show how far a study has come")
+    on_results("verify", "checking", "read the whole record; exit 0 if nothing is damaged")
     analyse = on_results("analyse", "results", "bring results.h5 up to date; select and rank")
     analyse.add_argument("--backend", choices=BACKENDS, help="default: the study's")
-    replay = on_results("replay", "results", "rerun one run, and check it against the record")
+    replay = on_results("replay", "checking", "rerun one run, and check it against the record")
     replay.add_argument("run_id", metavar="RUN_ID")
     on_results("report", "results", "write DIR/report/index.html, with its tables and figures")
 
@@ -83,6 +86,6 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
     add("--encoding")
     add("--sheet")
 
-    if not words or words[0] not in (*commands.choices, "-h", "--help"):
+    if not words or words[0] not in (*commands.choices, "-h", "--help", "--version"):
         words = ["run", *words]
     return parser.parse_args(words)

@@ -2,8 +2,10 @@
 
 from argparse import Namespace
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
+from warnings import catch_warnings
 
 import numpy as np
 
@@ -15,7 +17,7 @@ from ..store import RESULTS
 from ..study.cost import Estimate, estimate
 from ..study.grid import Grid
 from ..study.loader import StudyFile, load_study
-from ..study.schema import Study
+from ..study.schema import DatasetEntry, Study
 from ..study.sources import StoredTables, load_datasets
 from ..study.splits import describe_tuning
 
@@ -38,11 +40,15 @@ def _stored_tables(file: StudyFile, folder: Path) -> StoredTables:
     own = {entry.source for entry in file.study.datasets if entry.path}
     if not (own and (folder / RESULTS).exists()):
         return {}
+    from ..store.part import Unreadable
     from ..store.record import Record
 
-    with Record(folder) as record:
-        entries = (entry for entry in record.study.datasets if entry.source in own)
+    # The job itself reports damage, and mends it.
+    with suppress(Unreadable), catch_warnings(action="ignore"), Record(folder) as record:
+        stored = (one for one in record.catalogue.options["datasets"] if one["path"])
+        entries = (one for one in map(DatasetEntry.model_validate, stored) if one.source in own)
         return {entry.source: record.dataset(entry.name) for entry in entries}
+    return {}
 
 
 def make_plan(arguments: Namespace) -> Plan:
@@ -51,7 +57,7 @@ def make_plan(arguments: Namespace) -> Plan:
     name = file.path.stem
     folder = arguments.out or Path("results", name)
     datasets, notes = load_datasets(file, _stored_tables(file, folder))
-    needs = estimate(Grid(file.study), datasets)
+    needs = estimate(Grid.of(file.study), datasets)
     require_memory(needs.memory, f"{arguments.study}: one worker")
     return Plan(name, file.study, datasets, notes, folder, needs)
 
@@ -85,7 +91,7 @@ def show_plan(made: Plan, in_detail: bool) -> None:
         lines = list(_describe(entry.name, made.datasets[entry.name]))
         notes = [f"  {note}" for note in made.notes[entry.name]]
         print(*lines[: None if in_detail else 1], *notes, sep="\n")
-    for line in describe_tuning(made.study, made.datasets.__getitem__):
+    for line in describe_tuning(Grid.of(made.study), made.datasets.__getitem__):
         print(line)
 
 

@@ -7,12 +7,12 @@ from ..store.ledger import Ledger
 from ..store.record import Record
 
 
-def status(arguments: Namespace) -> None:
+def status(arguments: Namespace) -> int:
     with Record(arguments.folder) as record:
-        ledger, study, runs = Ledger(record), record.study, record.runs
-        done, planned = ledger.count_done(), study.count_runs()
-        state = "complete" if done == planned else "incomplete"
-        print(f"{arguments.folder} ({study.protocol} protocol): {state}")
+        ledger, grid, runs = Ledger(record), record.catalogue.grid, record.runs
+        done, planned = ledger.count_done(), grid.count_runs()
+        state = "damaged" if record.damage else "complete" if done == planned else "incomplete"
+        print(f"{arguments.folder} ({grid.design.protocol} protocol): {state}")
         print(f"committed: {len(runs):,} runs, {runs['cpu_seconds'].sum() / 3600:.3g} core-hours")
         for stage, count, total in zip(("tuning", "final"), done, planned, strict=True):
             if total:
@@ -31,3 +31,4 @@ def status(arguments: Namespace) -> None:
             print(f"failed: {len(rows):,} runs")
         for text, count in texts.most_common(3):
             print(f"\n{count:,} of them:\n{text}", end="")
+        return 1 if record.damage else 0

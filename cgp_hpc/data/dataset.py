@@ -53,6 +53,10 @@ class Dataset:
         fields = {key: value for key, value in vars(self).items() if key not in ARRAYS}
         return json.dumps(fields | {"columns": [column._asdict() for column in self.columns]})
 
+    def essentials(self) -> dict[str, Any]:
+        """The part of the description that can change a result."""
+        return {key: one for key, one in json.loads(self.describe()).items() if key not in REMARKS}
+
     @classmethod
     def restore(cls, description: str, **arrays: np.ndarray) -> "Dataset":
         fields = json.loads(description)
@@ -69,8 +73,8 @@ class Dataset:
             return "{1} rows of {0} attributes became {3} rows of {2}".format(
                 *self.values.shape, *other.values.shape
             )
-        before, now = json.loads(self.describe()), json.loads(other.describe())
-        for key in (key for key in before if before[key] != now[key] and key not in REMARKS):
+        before, now = self.essentials(), other.essentials()
+        for key in (key for key in before if before[key] != now[key]):
             return f"its {key} changed"
         if not np.array_equal(self.groups, other.groups):  # type: ignore[arg-type]
             return "its groups changed"

@@ -6,7 +6,7 @@ import pandas as pd
 
 from ..analysis.findings import Analysis
 from ..analysis.summary import IGNORABLE
-from ..store.format import VARIANTS
+from ..study.grid import VARIANTS
 from ..study.identity import Condition
 from . import pictures
 
@@ -106,7 +106,7 @@ def _seeding(poster: pd.DataFrame) -> Iterator[str]:
 
 def answers(analysis: Analysis) -> dict[str, list[str]]:
     """Each question that this study can answer, with its sentences."""
-    found, effects, margin = {}, analysis.effects, analysis.study.report.margin
+    found, effects, margin = {}, analysis.effects, analysis.options.margin
     if len(analysis.poster):
         found["How well do the evolved trees generalise?"] = list(_seeding(analysis.poster))
     if len(rows := effects[effects["kind"] == VARIANTS]):

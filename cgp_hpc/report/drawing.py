@@ -2,11 +2,13 @@
 
 import textwrap
 from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from ..analysis.findings import Analysis
+from ..errors import InputError
 from ..models.export import node_labels, output_names
 from ..models.model import Model
 from ..store.evolved import stored_model
@@ -95,4 +97,5 @@ def program(analysis: Analysis) -> Iterator[Figure]:
         run = runs.loc[awkwardness.idxmin()]
         condition = analysis.record.configs[run["config"]].condition
         title = f"{condition}: run {run['run_id']}, test score {run['test_score']:.3f}"
-        yield draw_model(stored_model(analysis.record, int(run.name)), title)
+        with suppress(InputError):  # it needs a plug-in that is not loaded
+            yield draw_model(stored_model(analysis.record, int(run.name)), title)

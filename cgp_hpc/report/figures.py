@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator, NullFormatter
 
 from ..analysis.findings import Analysis
-from ..store.format import VARIANTS
+from ..study.grid import VARIANTS
 from .panels import BLUE, GREEN, GREY, ORANGE, colour, sheets
 
 VERDICT_COLOURS = {"worse": ORANGE, "better": BLUE, "equal": GREEN, "undecided": GREY}

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import json
 import re
 import warnings
 from collections.abc import Iterator
@@ -31,7 +32,7 @@ def _table(table: Table, folder: Path, protocol: str) -> Iterator[dict[str, Any]
 def _figures(figures: Figures, analysis: Analysis, folder: Path) -> Iterator[dict[str, Any]]:
     for index, figure in enumerate(figures.draw(analysis), 1):
         name = figures.name + (f"_{index}" if index > 1 else "")
-        marks = ["published protocol"] * (analysis.study.protocol == "published")
+        marks = ["published protocol"] * (analysis.grid.design.protocol == "published")
         if marks := marks + ["partial study"] * analysis.is_partial:
             figure.supxlabel(", ".join(marks), x=0.99, ha="right", size=8, style="italic")
         figure.savefig(folder / "figures" / f"{name}.pdf", dpi=200)
@@ -50,7 +51,7 @@ def _linked_files(page: str) -> set[str]:
 
 def write_report(analysis: Analysis) -> Path:
     """Return the page's path."""
-    folder, protocol = analysis.record.path.with_name("report"), analysis.study.protocol
+    folder, protocol = analysis.record.path.with_name("report"), analysis.grid.design.protocol
     for name in ("tables", "figures"):
         (folder / name).mkdir(parents=True, exist_ok=True)
     shown: dict[str, list[dict[str, Any]]] = {}
@@ -72,12 +73,12 @@ def write_report(analysis: Analysis) -> Path:
         name=analysis.record.path.resolve().parent.name,
         analysis=analysis,
         done=sum(analysis.ledger.count_done()),
-        planned=sum(analysis.study.count_runs()),
-        tuning=describe_tuning(analysis.study, analysis.record.dataset),
+        planned=sum(analysis.grid.count_runs()),
+        tuning=describe_tuning(analysis.grid, analysis.record.dataset),
         answers=answers(analysis) if len(analysis.runs) else {},
         sections={title: items for title, items in shown.items() if items},
-        study=analysis.study.model_dump_json(indent=1, exclude_defaults=True),
-        environments=analysis.record.file["environments"].asstr()[()],
+        study=json.dumps(analysis.record.catalogue.options, indent=1, ensure_ascii=False),
+        environments=analysis.record.catalogue.environments,
     )
     if (path := folder / "index.html").exists():  # the study may have changed since
         for outdated in _linked_files(path.read_text("utf-8", "replace")) - _linked_files(page):

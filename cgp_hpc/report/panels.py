@@ -10,7 +10,7 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ..store.format import VARIANTS
+from ..study.grid import VARIANTS
 
 ABOVE: Any = "outside upper center"
 STYLE: Any = {

@@ -6,7 +6,7 @@ import pandas as pd
 
 from ..analysis.findings import Analysis
 from ..analysis.summary import CONDITION
-from ..store.format import VARIANTS
+from ..study.grid import VARIANTS
 from . import drawing, figures, pictures, tree_figures
 from .parts import Figures, Table
 
@@ -40,7 +40,7 @@ def _ordered(analysis: Analysis, table: pd.DataFrame) -> pd.DataFrame:
 
 
 def sections(analysis: Analysis) -> dict[str, list[Table | Figures]]:
-    margin = analysis.study.report.margin
+    margin = analysis.options.margin
     return {
         "Tree GP": [
             Table(

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,14 +10,15 @@ from ..data.dataset import Dataset
 from ..data.inputs import fit_inputs
 from ..data.redundancy import add_inputs, input_values
 from ..learners import Candidate, Fit, Watch, learner_for
+from ..learners.evolved import as_candidate
 from ..programs.evaluate import evaluate
 from ..programs.program import Program
 from ..registry import DECODERS, FILTERS
-from ..store.format import DETAILS, RUN, Batch
 from ..study.identity import FINAL, Run
 from ..study.protocol import PROTOCOLS
 from ..study.splits import split_rows
 from ..tasks.task import Problem
+from .result import Result
 
 SHUFFLES = 5  # for each input whose influence is measured
 
@@ -67,55 +68,75 @@ def influence(candidate: Candidate, rows: Problem, seed: int) -> np.ndarray:
     return drops
 
 
-def _details(run: Run, split: Prepared, fit: Fit, chosen: Candidate) -> Batch:
-    inputs = np.zeros(len(split.inputs), DETAILS["inputs"])
-    inputs[list(split.inputs.dtype.names or ())] = split.inputs
-    inputs["kept"] = split.kept
-    inputs["used"][split.kept] = chosen.used
+def retest(run: Run, dataset: Dataset, program: Program) -> tuple[np.ndarray, Problem]:
+    """A stored program's predictions for its run's test rows, and those rows."""
+    test = prepare(run, dataset).test
+    return as_candidate(program, run.config.settings).predict(test.inputs), test
+
+
+def count_hits(
+    run: Run, dataset: Dataset, predicted: np.ndarray, test: Problem
+) -> dict[str, np.ndarray]:
+    """By class: the test rows that it got right, has, and was predicted for."""
+    stands_for = PROTOCOLS[run.design.protocol].outputs(dataset)[1]
+    labels = {
+        "hits": test.targets[predicted == test.targets],
+        "rows": test.targets,
+        "predicted": predicted.astype(int),
+    }
+    size = stands_for.max() + 1
+    return {name: np.bincount(one, minlength=size)[stands_for] for name, one in labels.items()}
+
+
+def _inputs(run: Run, split: Prepared, chosen: Candidate) -> dict[str, np.ndarray]:
+    used, drops = np.zeros(len(split.inputs), np.bool_), np.full(len(split.inputs), np.nan)
+    used[split.kept] = chosen.used
     if run.stage == FINAL and chosen.program:
-        inputs["influence"][split.kept] = influence(chosen, split.test, run.search_seed)
-    else:
-        inputs["influence"] = np.nan
-    trace = np.empty(len(fit.trace[0]), DETAILS["traces"])
-    trace["iteration"], trace["train_score"] = fit.trace[:2]
-    details = {name: np.empty(0, dtype) for name, dtype in DETAILS.items()}
-    if chosen.program:
-        details |= {"nodes": chosen.program.nodes, "outputs": chosen.program.outputs}
-    return details | {"traces": trace, "inputs": inputs, "fronts": fit.fronts}
+        drops[:] = 0
+        drops[split.kept] = influence(chosen, split.test, run.search_seed)
+    fitted = {name: split.inputs[name] for name in split.inputs.dtype.names or ()}
+    return fitted | {"kept": split.kept, "used": used, "influence": drops}
 
 
-def execute(run: Run, config: int, dataset: Dataset, should_stop: Callable[[], bool]) -> Batch:
-    """`config` is the run's row in the stored table of configs."""
-    started = time.thread_time()
-    protocol, settings, seed = PROTOCOLS[run.design.protocol], run.config.settings, run.search_seed
-    split = prepare(run, dataset)
+def _fit(run: Run, split: Prepared, should_stop: Callable[[], bool]) -> tuple[Fit, Candidate]:
+    settings = run.config.settings
 
     def held_out(program: Program) -> np.ndarray:
         outputs = evaluate(program, split.test.inputs)[None]
         return split.test.score_of(DECODERS[settings.rule].predict(outputs))
 
-    fit = learner_for(settings).fit(split.train, settings, seed, Watch(should_stop, held_out))
-    chosen = fit.candidates[0]
-    if protocol.picks_on_test_rows:
-        chosen = max(fit.candidates, key=lambda candidate: score_on(candidate, split.test))
-    details = _details(run, split, fit, chosen)
-    added_used = details["inputs"]["used"][split.inputs["added"]]
-    row = {
-        "run_id": run.id,
-        "config": config,
-        "stage": run.stage,
-        "repeat": run.repeat,
-        "fold": run.fold,
-        "seed": seed,
-        "split_seed": run.split_seed(protocol.paired_folds),
+    watch = Watch(should_stop, held_out)
+    fit = learner_for(settings).fit(split.train, settings, run.search_seed, watch)
+    if PROTOCOLS[run.design.protocol].picks_on_test_rows:
+        return fit, max(fit.candidates, key=lambda candidate: score_on(candidate, split.test))
+    return fit, fit.candidates[0]
+
+
+def execute(run: Run, dataset: Dataset, should_stop: Callable[[], bool] = bool) -> Result:
+    started, split = time.thread_time(), prepare(run, dataset)
+    fit, chosen = _fit(run, split, should_stop)
+    predicted, inputs = chosen.predict(split.test.inputs), _inputs(run, split, chosen)
+    trace = dict(zip(("iteration", "train_score", "evaluations"), fit.trace, strict=True))
+    details: dict[str, Any] = {"traces": trace, "inputs": inputs, "fronts": fit.fronts}
+    if chosen.program:
+        details |= {"nodes": chosen.program.nodes, "outputs": chosen.program.outputs}
+    elif run.stage == FINAL and dataset.fixed_split:  # where test rows are the only sample
+        details["predictions"] = predicted
+    if run.stage == FINAL and dataset.classes and not DECODERS[run.config.settings.rule].rank:
+        details["hits"] = count_hits(run, dataset, predicted, split.test)
+    added_used = inputs["used"][inputs["added"]]
+    figures = {
+        "seed": run.search_seed,
+        "split_seed": run.split_seed(PROTOCOLS[run.design.protocol].paired_folds),
         "added_seed": run.added_seed,
-        "engine": 1,
+        "engine": run.config.settings.version,
         "iterations": fit.iterations,
+        "evaluations": fit.evaluations,
         "solved": fit.solved,
         "train_score": fit.train_score,
-        "test_score": score_on(chosen, split.test),
+        "test_score": split.test.score_of(predicted),
         "active_nodes": chosen.size,
         "added_used": added_used.mean() if len(added_used) else np.nan,
         "cpu_seconds": time.thread_time() - started,
-    } | {f"n_{name}": len(rows) for name, rows in details.items()}
-    return details | {"runs": np.array([tuple(row[name] for name in RUN.names or ())], RUN)}
+    }
+    return Result(figures, details)

@@ -31,7 +31,7 @@ MOST_FAILURES_SHOWN = 20
 class Scheduler:
     def __init__(self, job: Job, ledger: Ledger, writer: Writer) -> None:
         self._ledger, self._writer = ledger, writer
-        self._backend = ledger.grid.study.ranking.backend
+        self._backend = ledger.catalogue.options["ranking"]["backend"]
         self._backlog = Backlog()
         self._contests: list[Contest] = []
         self._tuning_left: Counter[Condition] = Counter()
@@ -48,9 +48,11 @@ class Scheduler:
             self._urgency[condition] = float(self._seconds[FINAL][rows].max())
             if condition in ledger.chosen:
                 self._queue(ledger.chosen[condition], FINAL)
-                continue
-            self._work_left += self._expected_final_work(condition)
-            self._tuning_left[condition] = sum(self._queue(row, TUNING) for row in reversed(rows))
+            else:
+                self._work_left += self._expected_final_work(condition)
+            # Damage can take tuning runs from under a selection, which then still stands.
+            tuned = reversed(ledger.tuned_configs(condition))
+            self._tuning_left[condition] = sum(self._queue(row, TUNING) for row in tuned)
             self._offer_contest(condition)
 
     @property
@@ -137,7 +139,7 @@ class Scheduler:
         ending: BaseException | None = None
         published: Future[None] | None = None
         is_tuning = bool(self._tuning_left)
-        counts = sum(self._ledger.count_done()), sum(self._ledger.grid.study.count_runs())
+        counts = sum(self._ledger.count_done()), sum(self._ledger.grid.count_runs())
         with Progress(*counts) as progress, ThreadPoolExecutor(1) as background:
             while pool.busy or (self.has_work and not ending):
                 ending = ending or (Stopped() if should_stop() else None)

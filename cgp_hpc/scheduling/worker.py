@@ -12,7 +12,8 @@ from ..data.dataset import Dataset
 from ..errors import CgpError, Stopped
 from ..learners import Watch, learner_for
 from ..learners.settings import Settings
-from ..store.format import FAILURE, Batch, merge
+from ..store.encode import encode, encode_failure
+from ..store.format import Batch, merge
 from ..study.identity import Config, Design, Run
 
 REPORT_AFTER = 5.0  # seconds; a chunk that overruns its estimate hands the rest back
@@ -65,16 +66,15 @@ def _attempt(share: Share, instance: int) -> Batch:
 
     run = Run(_job.design, share.config, share.stage, *divmod(instance, _job.design.folds))
     dataset = _job.datasets[share.config.condition.dataset]
-    work = partial(execute.execute, run, share.row, dataset, _should_stop)
+    work = partial(execute.execute, run, dataset, _should_stop)
     try:
-        return work() if share.config.settings.sliced else Watch(_should_stop).wait_for(work)
+        result = work() if share.config.settings.sliced else Watch(_should_stop).wait_for(work)
     except Stopped:
         raise
     except Exception as error:
         cause = f"{error}\n" if isinstance(error, CgpError) else traceback.format_exc()
-        text = np.frombuffer(cause.encode(errors="replace"), np.uint8)
-        row = run.id, share.row, run.stage, run.repeat, run.fold, len(text)
-        return {"failures": np.array([row], FAILURE), "tracebacks": text}
+        return encode_failure(run, share.row, cause)
+    return encode(run, share.row, result)
 
 
 def run_chunk(chunk: list[Share]) -> Outcome:

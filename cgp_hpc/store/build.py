@@ -1,62 +1,33 @@
-"""Build results.h5 under another name, and then swap it in. A crash leaves the old file whole."""
+"""Write a record as a new results.h5.
 
+The catalogue and the data go first, and then the chunks of all the tables in order of their runs.
+So a file that is cut short loses only its last runs.
+"""
+
+import heapq
 import io
-import json
 import os
-import platform
-import shutil
+import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from importlib import metadata
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import h5py
 import numpy as np
 
 from ..data.dataset import Dataset
 from ..errors import Stopped
-from ..study.grid import Grid
-from ..study.identity import Config
-from ..study.schema import Study
-from . import journal
-from .format import FORMAT_VERSION, RANKING, TABLES, Batch, merge
+from .describe import COMPRESSED, put_catalogue, put_dataset, put_table
+from .format import DETAILS, FORMAT_VERSION, RUN, STARTS
+from .part import first_rows
 from .record import Record
+from .seal import seal
 
-TEXT = h5py.string_dtype()
-CONFIG = np.dtype(
-    [
-        ("dataset", TEXT),
-        ("redundancy", TEXT),
-        ("percent", "<i4"),
-        ("variant", TEXT),
-        ("nodes", "<i4"),
-        ("settings", TEXT),
-        ("tuning_apart", "?"),
-    ]
-)
-CHUNK_BYTES, BATCH_BYTES = 2**18, 2**24
-COMPRESSED = {"compression": "gzip", "compression_opts": 1, "shuffle": True}
-LIBRARIES: tuple[str, ...] = ("cgp_hpc", "numpy", "numba", "llvmlite", "h5py", "pandas", "mpi4py")
-LIBRARIES += ("scipy", "scikit-learn", "cmpbayes")
-
-
-@contextmanager
-def next_version(path: Path) -> Iterator[Path]:
-    """A copy of the file, or a new one, which replaces it if the block succeeds."""
-    draft = path.with_suffix(".draft")
-    try:
-        if path.exists():
-            shutil.copyfile(path, draft)
-        else:
-            _create(draft)
-        yield draft
-        with draft.open("r+b") as file:
-            os.fsync(file.fileno())
-        draft.replace(path)
-        journal.sync_folder(path.parent)
-    finally:
-        draft.unlink(missing_ok=True)
+# A chunk is what damage can cost, so each holds some tens of runs.
+CHUNK_ROWS = {"runs": 32, "starts": 32, "traces": 2048, "nodes": 2048, "outputs": 128}
+CHUNK_ROWS |= {"inputs": 1024, "fronts": 2048, "hits": 128, "predictions": 8192}
+CHUNKS_AT_ONCE = 64
+HDF5_VERSIONS = "v110", "v110"  # the first whose structures all have checksums
 
 
 class _Sink(io.FileIO):
@@ -82,89 +53,96 @@ class _Sink(io.FileIO):
         return size or 0
 
 
-@contextmanager
-def editing(path: Path, mode: str = "r+") -> Iterator[h5py.File]:
-    with _Sink(path, mode) as sink:
+class Chunk(NamedTuple):
+    first_run: int
+    table: str
+    first_row: int
+    data: bytes
+
+
+def _compressed(rows: np.ndarray, size: int) -> bytes:
+    """As HDF5's own filters would, but without holding the GIL."""
+    planes = np.zeros((rows.itemsize, size), np.uint8)
+    planes[:, : len(rows)] = rows.view(np.uint8).reshape(len(rows), -1).T
+    return zlib.compress(planes.data, COMPRESSED["compression_opts"])
+
+
+def _chunks(
+    name: str, counts: np.ndarray, read: Callable[[np.ndarray], np.ndarray], old: h5py.File | None
+) -> Iterator[Chunk]:
+    """`read` gives some runs' rows. The full chunks of an `old` file are copied as they are."""
+    size, total, starts = CHUNK_ROWS[name], int(counts.sum()), first_rows(counts)
+    owners = (np.searchsorted(starts, np.arange(0, total, size), "right") - 1).tolist()
+    table = old[name] if old else None
+    copied = len(table) // size if table and table.chunks == (size,) else 0
+    for index in range(copied):
+        data = table.id.read_direct_chunk((index * size,))[1]  # type: ignore[union-attr]
+        yield Chunk(owners[index], name, index * size, data)
+    for first in range(copied, len(owners), CHUNKS_AT_ONCE):
+        last = min(first + CHUNKS_AT_ONCE, len(owners))
+        rows = read(np.arange(owners[first], np.searchsorted(starts, last * size)))
+        for index in range(first, last):
+            place = index * size - starts[owners[first]]
+            yield Chunk(owners[index], name, index * size, _compressed(rows[place:][:size], size))
+
+
+def _put_data(file: h5py.File, record: Record, datasets: dict[str, Dataset]) -> None:
+    """One that is lost stays out, until a job brings it again."""
+    data, built = file.create_group("data"), record.built
+    for place, name in enumerate(record.catalogue.datasets):
+        if built and built.is_whole and str(place) in built.file["data"]:
+            data.copy(built.file["data"][str(place)], str(place))
+        elif dataset := (built and built.dataset(name)) or datasets.get(name):
+            put_dataset(data.create_group(str(place)), name, dataset)
+
+
+class Extras(NamedTuple):
+    """What results.h5 holds beyond the record that it is built from."""
+
+    datasets: dict[str, Dataset]
+    folded: list[str]
+    ranking: np.ndarray
+    superseded: np.ndarray
+
+
+def _fill(file: h5py.File, record: Record, extras: Extras) -> Iterator[None]:
+    runs, built = record.runs, record.built
+    starts = np.empty(len(runs), STARTS)
+    ones = np.ones(len(runs), np.int8)
+    tables: dict[str, Any] = {"runs": (RUN, ones, runs.take), "starts": (STARTS, ones, starts.take)}
+    for name, dtype in DETAILS.items():
+        starts[name] = first_rows(runs[f"n_{name}"])
+        tables[name] = dtype, runs[f"n_{name}"], lambda rows, name=name: record.joined(name, rows)
+
+    file.attrs.update(format_version=FORMAT_VERSION, protocol=record.catalogue.grid.design.protocol)
+    made = {
+        name: file.create_dataset(
+            name, (counts.sum(),), dtype, chunks=(CHUNK_ROWS[name],), maxshape=(None,), **COMPRESSED
+        )
+        for name, (dtype, counts, _) in tables.items()
+    }
+    put_catalogue(file, record.catalogue, extras.folded)
+    for name in ("selections", "failures", "tracebacks"):
+        put_table(file, name, getattr(record, name))
+    put_table(file, "ranking", extras.ranking)
+    put_table(file, "superseded", extras.superseded)
+    _put_data(file, record, extras.datasets)
+    old = built.file if built and built.is_whole else None
+    streams = (_chunks(name, counts, read, old) for name, (_, counts, read) in tables.items())
+    for chunk in heapq.merge(*streams):
+        made[chunk.table].id.write_direct_chunk((chunk.first_row,), chunk.data)
+        yield
+
+
+def build(draft: Path, record: Record, extras: Extras, should_stop: Callable[[], bool]) -> None:
+    with _Sink(str(draft), "r+") as sink:
         try:
-            with h5py.File(sink, mode.replace("w+", "w")) as file:
-                yield file
+            with h5py.File(sink, "w", libver=HDF5_VERSIONS) as file:
+                for _ in _fill(file, record, extras):
+                    if sink.error or should_stop():
+                        raise Stopped
+            seal(sink)
         finally:
             if sink.error:
                 raise sink.error
-
-
-def _create(path: Path) -> None:
-    with editing(path, "w+") as file:
-        file.attrs.update(format_version=FORMAT_VERSION, commits=0)
-        others = {"configs": CONFIG, "ranking": RANKING, "superseded": np.dtype("?")}
-        for name, dtype in (TABLES | others | {"environments": TEXT}).items():
-            layout = {"chunks": (256,)} if dtype.hasobject else COMPRESSED
-            layout = {"chunks": (CHUNK_BYTES // dtype.itemsize,)} | layout
-            file.create_dataset(name, (0,), dtype, maxshape=(None,), **layout)
-        file.create_dataset("study", (), TEXT)
-        file.create_group("data")
-
-
-def put(table: h5py.Dataset, rows: np.ndarray, start: int | None = None) -> None:
-    """Append the rows, or write them from `start` in place of what follows it."""
-    start = len(table) if start is None else start
-    table.resize((start + len(rows),))
-    if len(rows):
-        table[start:] = rows
-
-
-def _environment() -> str:
-    versions = {"python": platform.python_version(), "system": platform.platform()}
-    for library in LIBRARIES:
-        for installed in metadata.distributions(name=library):
-            versions.setdefault(library, installed.version)
-    return json.dumps(versions)
-
-
-def describe_study(
-    file: h5py.File, study: Study, datasets: dict[str, Dataset], known: list[Config]
-) -> None:
-    """Store the study, with any data sets, configs and library versions that are new."""
-    text = study.model_dump_json()
-    if file["study"][()] != text.encode():
-        file["study"][()] = text
-        file.attrs["protocol"] = study.protocol
-        put(file["ranking"], np.empty(0, RANKING), 0)
-    stored = {group.attrs["name"] for group in file["data"].values()}
-    for name in (name for name in datasets if name not in stored):
-        group = file["data"].create_group(str(len(file["data"])))
-        group.attrs["name"] = name
-        group["description"] = datasets[name].describe()
-        group.create_dataset("values", data=datasets[name].values, **COMPRESSED)
-        group.create_dataset("labels", data=datasets[name].labels, **COMPRESSED)
-    seen = set(known)
-    new = [
-        (*condition, getattr(settings, "nodes", 0), json.dumps(settings.beyond_defaults()), apart)
-        for condition, settings, apart in Grid(study).configs()
-        if (condition, settings, apart) not in seen
-    ]
-    put(file["configs"], np.array(new, CONFIG))
-    if (environment := _environment().encode()) not in list(file["environments"]):
-        put(file["environments"], np.array([environment], TEXT))
-
-
-def fold_journal(file: h5py.File, record: Record, should_stop: Callable[[], bool]) -> None:
-    """Append the journal's commits, a bounded amount at a time."""
-    waiting: list[Batch] = []
-
-    def flush() -> None:
-        if should_stop():
-            raise Stopped
-        for name, rows in merge(waiting).items():
-            put(file[name], rows)
-        waiting.clear()
-
-    size, last = 0, file.attrs["commits"]
-    for number, batch in record.pending(TABLES):
-        waiting.append(batch)
-        size, last = size + sum(rows.nbytes for rows in batch.values()), number
-        if size > BATCH_BYTES:
-            flush()
-            size = 0
-    flush()
-    file.attrs["commits"] = last
+        os.fsync(sink.fileno())

@@ -4,21 +4,22 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
+from ..learners.settings.stored import require_here
 from ..models.assemble import assemble, describe_inputs
 from ..models.model import Input, Model
 from ..programs.program import Program
 from ..registry import TASKS
-from ..runs.execute import prepare
+from ..runs.execute import prepare, retest
 from ..study.protocol import PROTOCOLS
+from ..tasks.task import Problem
+from .encode import as_program
 from .frames import Folder
 from .record import Record
 
 
 def stored_program(record: Record, index: int) -> Program:
-    nodes, outputs, inputs = (
-        record.details(name, [index])[0] for name in ("nodes", "outputs", "inputs")
-    )
-    return Program(int(inputs["kept"].sum()), nodes, outputs)
+    tables = {name: record.details(name, [index])[0] for name in ("nodes", "outputs", "inputs")}
+    return as_program(tables, record.catalogue.functions)
 
 
 def _kept_inputs(record: Record, index: int) -> list[Input]:
@@ -32,6 +33,7 @@ def _kept_inputs(record: Record, index: int) -> list[Input]:
 def stored_model(record: Record, index: int) -> Model:
     run, program = record.run(record.runs[index]), stored_program(record, index)
     condition, settings, _ = run.config
+    require_here(settings)
     if not len(program.outputs):
         raise InputError(f"run {run.id} is of {settings.learner}; only evolved models are stored")
     dataset = record.dataset(condition.dataset)
@@ -57,6 +59,17 @@ def stored_test_rows(record: Record, index: int) -> pd.DataFrame:
         dataset.labels[split.is_test]
     ]
     return pd.DataFrame(table, index=np.flatnonzero(split.is_test))
+
+
+def stored_predictions(record: Record, index: int) -> tuple[np.ndarray, Problem] | None:
+    """What a run predicted for its test rows, and those rows; None if that is unavailable."""
+    row, run = record.runs[index], record.run(record.runs[index])
+    dataset = record.dataset(run.config.condition.dataset)
+    if row["n_outputs"]:
+        return retest(run, dataset, stored_program(record, index))
+    if row["n_predictions"]:
+        return record.details("predictions", [index])[0], prepare(run, dataset).test
+    return None
 
 
 def load_model(folder: Folder, run_id: str) -> Model:

@@ -1,58 +1,80 @@
-"""The tables that results are kept in, in the journal and in results.h5.
+"""Results format 2: every stored dtype, spelt out. docs/results.md describes them.
 
-These layouts are the stored format, which docs/results.md describes. A change to one needs a
-new FORMAT_VERSION and a migration.
+Nothing here is borrowed from live code. A change needs a new FORMAT_VERSION and a migration.
 """
 
 from collections.abc import Iterable
 
 import numpy as np
 
-from ..data.inputs import INPUT
-from ..learners import FRONT
-from ..programs.program import NODE
+FORMAT_VERSION = 2
+CONSTANT_CODE = 255  # in `nodes`; any other function is a place in the catalogue's list
 
-FORMAT_VERSION = 1
-
-_WHICH = [("run_id", "S16"), ("config", "<i4"), ("stage", "S6"), ("repeat", "<i4"), ("fold", "<i4")]
 # A run owns the next `n_<table>` rows of each of these.
 DETAILS = {
-    "traces": np.dtype([("iteration", "<i8"), ("train_score", "<f8")]),
-    "nodes": NODE,
+    "traces": np.dtype([("iteration", "<i8"), ("train_score", "<f8"), ("evaluations", "<i8")]),
+    "nodes": np.dtype([("function", "u1"), ("arguments", "<i4", 4), ("value", "<f4")]),
     "outputs": np.dtype("<i4"),
-    "inputs": np.dtype([*INPUT.descr, ("kept", "?"), ("used", "?"), ("influence", "<f8")]),
-    "fronts": FRONT,
+    "inputs": np.dtype(
+        [
+            *(("source", "<i4"), ("category", "<i4"), ("added", "?")),
+            *(("fill", "<f8"), ("mean", "<f8"), ("scale", "<f8")),
+            *(("kept", "?"), ("used", "?"), ("influence", "<f8")),
+        ]
+    ),
+    "fronts": np.dtype(
+        [
+            *(("generation", "<i4"), ("size", "<i8")),
+            *(("train_score", "<f8"), ("test_score", "<f8"), ("position", "<i4")),
+        ]
+    ),
+    "hits": np.dtype([("hits", "<i8"), ("rows", "<i8"), ("predicted", "<i8")]),
+    "predictions": np.dtype("<f8"),
 }
+# The digest finds a row's config when a journal meets a results.h5 that was made afresh.
+_CONFIG = [("config", "<i4"), ("digest", "<u8")]
+_WHICH = [("run_id", "S16"), *_CONFIG, ("stage", "S6"), ("repeat", "<i4"), ("fold", "<i4")]
 RUN = np.dtype(
     [
         *_WHICH,
-        ("seed", "<i8"),
-        ("split_seed", "<i8"),
-        ("added_seed", "<i8"),
-        ("engine", "<i2"),
-        ("iterations", "<i8"),
-        ("solved", "?"),
-        ("train_score", "<f8"),
-        ("test_score", "<f8"),
-        ("active_nodes", "<i8"),
-        ("added_used", "<f8"),
-        ("cpu_seconds", "<f8"),
+        *(("seed", "<i8"), ("split_seed", "<i8"), ("added_seed", "<i8"), ("engine", "<i2")),
+        *(("iterations", "<i8"), ("evaluations", "<i8"), ("solved", "?")),
+        *(("train_score", "<f8"), ("test_score", "<f8")),
+        *(("active_nodes", "<i8"), ("added_used", "<f8"), ("cpu_seconds", "<f8")),
         *((f"n_{name}", "<i4") for name in DETAILS),
     ]
 )
 FAILURE = np.dtype([*_WHICH, ("n_tracebacks", "<i4")])
 POSTERIOR = [(name, "<f8") for name in ("weight", "weight_low", "weight_high", "p_top")]
 POSTERIOR += [("ess", "<f8"), ("rhat", "<f8"), ("backend", "S8")]
-SELECTION = np.dtype([("contest", "S16"), ("config", "<i4"), ("selected", "?"), *POSTERIOR])
-VARIANTS = "variants"  # the `kind` of a ranking of variants; otherwise it is a kind of redundancy
-RANKING = np.dtype([("kind", "S32"), ("config", "<i4"), *POSTERIOR])
+SELECTION = np.dtype([("contest", "S16"), *_CONFIG, ("selected", "?"), *POSTERIOR])
 
-# The tables that only grow, in the journal's order.
-TABLES = DETAILS | {
+# The tables that a reader keeps in memory; then all that a commit holds, in the journal's order.
+SUMMARIES = {
     "tracebacks": np.dtype("u1"),
     "failures": FAILURE,
     "selections": SELECTION,
     "runs": RUN,
+}
+TABLES = DETAILS | SUMMARIES
+
+# These are only in results.h5.
+STARTS = np.dtype([(name, "<i8") for name in DETAILS])  # so that one lost run misplaces no other
+RANKING = np.dtype([("kind", "S32"), ("config", "<i4"), *POSTERIOR])
+GRID = np.dtype([("config", "<i4"), ("contest", "S16")])
+TEXT = "text"  # UTF-8 of a fixed width, since HDF5 has no checksum on any other
+CONFIG_FIELDS = {
+    "dataset": TEXT,
+    "redundancy": TEXT,
+    "percent": "<i4",
+    "variant": TEXT,
+    "nodes": "<i4",
+    "settings": TEXT,
+    "tuning_apart": "?",
+    "resolved": TEXT,
+    "versions": TEXT,
+    "revision": "<i4",
+    "digest": "<u8",
 }
 
 Batch = dict[str, np.ndarray]  # new rows, for any of TABLES
@@ -60,9 +82,8 @@ Batch = dict[str, np.ndarray]  # new rows, for any of TABLES
 
 def join(name: str, parts: Iterable[np.ndarray]) -> np.ndarray:
     # Joining bytes is far quicker than np.concatenate on many small structured arrays.
-    return np.frombuffer(
-        b"".join(part.view(np.uint8).data for part in parts if len(part)), TABLES[name]
-    )
+    joined = bytearray().join(part.view(np.uint8).data for part in parts if len(part))
+    return np.frombuffer(joined, TABLES[name])
 
 
 def merge(batches: list[Batch]) -> Batch:

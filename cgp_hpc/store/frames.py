@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+from .describe import config_columns
 from .format import join
 from .ledger import Ledger
 from .record import Record
@@ -15,6 +16,16 @@ RUN_COLUMNS = [
     *("run_id", "stage", "dataset", "redundancy", "percent", "nodes", "repeat", "fold", "seed"),
     *("iterations", "solved", "train_score", "test_score", "active_nodes", "added_used"),
     *("cpu_seconds", "protocol", "superseded", "variant", "settings", "tuning_apart"),
+    *("evaluations", "versions"),
+]
+CONFIG_COLUMNS = [
+    "dataset",
+    "redundancy",
+    "percent",
+    "variant",
+    "nodes",
+    "settings",
+    "tuning_apart",
 ]
 
 
@@ -26,16 +37,15 @@ def with_configs(rows: np.ndarray, record: Record) -> pd.DataFrame:
             for name in rows.dtype.names or ()
         }
     )
-    configs = pd.DataFrame(record.file["configs"][()])
-    for name in configs.select_dtypes(object):
-        configs[name] = configs[name].str.decode("utf-8")
+    configs = pd.DataFrame(config_columns(record.catalogue.entries))[CONFIG_COLUMNS]
+    configs = configs.astype({"percent": np.int32, "nodes": np.int32})
     return frame.join(configs, on="config")
 
 
 def runs_frame(record: Record, ledger: Ledger) -> pd.DataFrame:
     """Indexed by row of the stored table, in an order that does not depend on who ran what."""
     runs = with_configs(record.runs, record)
-    runs["protocol"] = record.study.protocol
+    runs["protocol"] = record.catalogue.grid.design.protocol
     runs["superseded"] = ledger.superseded(record.runs)
     order = [
         "dataset",
@@ -48,14 +58,30 @@ def runs_frame(record: Record, ledger: Ledger) -> pd.DataFrame:
         "tuning_apart",
         "repeat",
         "fold",
+        "superseded",
     ]
     return runs.sort_values(order, ascending=[key != "stage" for key in order])
+
+
+def _varying_settings(record: Record) -> pd.DataFrame:
+    """By config. A setting that shares its name with a run's figure gets a suffix."""
+    table = pd.DataFrame([config.settings.values() for config in record.configs], dtype=object)
+    table = table.loc[:, table.nunique() > 1].drop(columns="nodes", errors="ignore")
+    return table.infer_objects().rename(columns={name: f"{name}_setting" for name in RUN_COLUMNS})
 
 
 def load_runs(folder: Folder) -> pd.DataFrame:
     """One row for each committed run. docs/results.md describes the columns."""
     with Record(folder) as record:
-        return runs_frame(record, Ledger(record))[RUN_COLUMNS].reset_index(drop=True)
+        runs = runs_frame(record, Ledger(record))
+        versions = pd.Series(
+            [entry.versions for entry in record.catalogue.entries], name="versions"
+        )
+        settings = _varying_settings(record)
+        runs = runs.join(versions, on="config")[[*RUN_COLUMNS, "config"]].join(
+            settings, on="config"
+        )
+        return runs.drop(columns="config").reset_index(drop=True)
 
 
 def details_frame(record: Record, name: str, rows: np.ndarray) -> pd.DataFrame:

@@ -2,20 +2,20 @@
 
 import numpy as np
 
-from ..study.grid import Grid
 from ..study.identity import FINAL, TUNING, Condition
 from .record import Record
 
+_SLOT = np.dtype([("done", np.bool_), ("score", float)])
+
 
 class Ledger:
-    """Holds the test score of each run that the study asks for; NaN while it is missing."""
+    """For each run that the study asks for: whether it is done, and if so its test score."""
 
     def __init__(self, record: Record) -> None:
-        self.grid = Grid(record.study)
-        self.configs = record.configs
-        self.index = {config: index for index, config in enumerate(self.configs)}
-        self._contests = {self.grid.contest(one).encode(): one for one in self.grid.candidates}
-        self._scores: dict[tuple[int, bytes], np.ndarray] = {}
+        self.catalogue, self.configs = record.catalogue, record.configs
+        self.grid, self.index = self.catalogue.grid, self.catalogue.rows
+        self._contests = {name.encode(): one for one, name in self.catalogue.contests.items()}
+        self._slots: dict[tuple[int, str], np.ndarray] = {}
         self.selections: dict[Condition, np.ndarray] = {}
         self.chosen = {
             condition: self.index[candidates[0]]
@@ -28,14 +28,15 @@ class Ledger:
     def add_runs(self, runs: np.ndarray) -> None:
         order = np.lexsort((runs["stage"], runs["config"]))
         config, stage = runs["config"][order], runs["stage"][order]
-        instance = (runs["repeat"].astype(int) * self.grid.study.folds + runs["fold"])[order]
+        instance = (runs["repeat"].astype(int) * self.grid.design.folds + runs["fold"])[order]
         score = runs["test_score"][order]
         starts = np.flatnonzero((config[1:] != config[:-1]) | (stage[1:] != stage[:-1])) + 1
         for start, end in zip([0, *starts], [*starts, len(runs)], strict=True):
             if start < end:
-                scores = self.scores(int(config[start]), stage[start].decode())
-                wanted = instance[start:end] < len(scores)
-                scores[instance[start:end][wanted]] = score[start:end][wanted]
+                slots = self._slots_of(int(config[start]), stage[start].decode())
+                wanted = start + np.flatnonzero(instance[start:end] < len(slots))
+                slots["done"][instance[wanted]] = True
+                slots["score"][instance[wanted]] = score[wanted]
 
     def add_selections(self, rows: np.ndarray) -> None:
         for contest in np.unique(rows["contest"]).tolist():
@@ -43,42 +44,44 @@ class Ledger:
                 ranked = self.selections[condition] = rows[rows["contest"] == contest]
                 self.chosen[condition] = int(ranked["config"][ranked["selected"]][0])
 
+    def _slots_of(self, config: int, stage: str) -> np.ndarray:
+        if (config, stage) not in self._slots:
+            self._slots[config, stage] = np.zeros(self.grid.instances[stage], _SLOT)
+        return self._slots[config, stage]
+
     def scores(self, config: int, stage: str) -> np.ndarray:
-        key = config, stage.encode()
-        if key not in self._scores:
-            self._scores[key] = np.full(self.grid.instances[stage], np.nan)
-        return self._scores[key]
+        """Of the runs that are done, in order of repeat and fold. NaN is a result like any."""
+        slots = self._slots_of(config, stage)
+        return slots["score"][slots["done"]]
 
     def missing(self, config: int, stage: str) -> np.ndarray:
-        return np.flatnonzero(np.isnan(self.scores(config, stage)))
+        return np.flatnonzero(~self._slots_of(config, stage)["done"])
 
     def tuned_configs(self, condition: Condition) -> list[int]:
         candidates = self.grid.candidates[condition]
         return [self.index[config] for config in candidates] if len(candidates) > 1 else []
 
-    def tuning_scores(self, condition: Condition) -> np.ndarray:
-        """[instance, candidate]"""
-        return np.array([self.scores(one, TUNING) for one in self.tuned_configs(condition)]).T
+    def is_tuned_through(self, condition: Condition) -> bool:
+        return not any(len(self.missing(one, TUNING)) for one in self.tuned_configs(condition))
 
     def is_complete(self, condition: Condition) -> bool:
         return condition in self.chosen and not len(self.missing(self.chosen[condition], FINAL))
 
+    def _all_tuned(self) -> list[int]:
+        return [one for condition in self.grid.candidates for one in self.tuned_configs(condition)]
+
     def count_done(self) -> tuple[int, int]:
-        """Tuning runs and final runs, to set beside Study.count_runs."""
-        tuning = sum(np.isfinite(self.tuning_scores(one)).sum() for one in self.grid.candidates)
-        final = sum(np.isfinite(self.scores(one, FINAL)).sum() for one in self.chosen.values())
-        return int(tuning), int(final)
+        """Tuning runs and final runs, to set beside Grid.count_runs."""
+        tuning = sum(len(self.scores(one, TUNING)) for one in self._all_tuned())
+        return tuning, sum(len(self.scores(one, FINAL)) for one in self.chosen.values())
 
     def superseded(self, runs: np.ndarray) -> np.ndarray:
         """Runs that are kept, but are no part of the study as it now stands."""
         tuned, chosen = np.zeros((2, len(self.configs)), np.bool_)
-        tuned[
-            [one for condition in self.grid.candidates for one in self.tuned_configs(condition)]
-        ] = 1
-        chosen[list(self.chosen.values())] = True
-        study, config = self.grid.study, runs["config"]
+        tuned[self._all_tuned()] = chosen[list(self.chosen.values())] = True
+        repeats, config = self.grid.repeats, runs["config"]
         return ~np.where(
             runs["stage"] == FINAL.encode(),
-            chosen[config] & (runs["repeat"] < study.final.repeats),
-            tuned[config] & (runs["repeat"] < study.tuning.repeats),
+            chosen[config] & (runs["repeat"] < repeats[FINAL]),
+            tuned[config] & (runs["repeat"] < repeats[TUNING]),
         )

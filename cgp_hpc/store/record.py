@@ -1,143 +1,162 @@
 """Read a results folder, at any moment: during a job, after a crash, or when complete."""
 
 import os
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import ExitStack, suppress
+import warnings
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-import h5py
 import numpy as np
-from pydantic import ValidationError
 
 from ..data.dataset import Dataset
 from ..errors import InputError
-from ..learners.settings.stored import restore
-from ..study.identity import Condition, Config, Run
-from ..study.loader import explain
-from ..study.schema import Study
-from . import JOURNAL, RESULTS, journal
-from .format import FORMAT_VERSION, Batch, join
+from ..study.identity import FINAL, Config, Run
+from . import RESULTS, folder
+from .built import Built, open_hdf5
+from .catalogue import Catalogue
+from .format import FORMAT_VERSION, RANKING, join
+from .journal import read_journal
+from .part import Damage, DamageWarning, Part, Unreadable, first_rows
 
-WINDOW = 2**20  # rows read from results.h5 at a time
+Rows = Sequence[int] | np.ndarray
+# A writer's catalogue, given results.h5 if there is one that can be read.
+Describer = Callable[[Built | None], Catalogue]
+
+
+def _firsts(keys: np.ndarray, eligible: np.ndarray) -> np.ndarray:
+    """The first eligible row with each key."""
+    rows = np.flatnonzero(eligible)
+    return rows[np.sort(np.unique(keys[rows], return_index=True)[1])]
 
 
 class Record:
-    """A consistent snapshot of everything committed. `folder` may also be the HDF5 file itself."""
+    """A consistent snapshot of everything committed. `place` may also be the HDF5 file itself.
 
-    def __init__(self, folder: str | os.PathLike[str]) -> None:
-        self.path = Path(folder) if Path(folder).is_file() else Path(folder, RESULTS)
-        self._datasets: dict[str, Dataset] = {}
-        with ExitStack() as files:
-            # The journal goes first: a build may fold it into a new results.h5 meanwhile.
-            self._journal, self._journal_size = None, 0
-            with suppress(FileNotFoundError):
-                if self.path.name == RESULTS:
-                    self._journal = files.enter_context(self.path.with_name(JOURNAL).open("rb"))
-                    self._journal_size = os.fstat(self._journal.fileno()).st_size
-            self.file = files.enter_context(self._open())
-            self._files = files.pop_all()
+    Damage is listed in `damage`, and warned of unless the caller is `thorough` or a writer.
+    """
 
-    def _open(self) -> h5py.File:
-        if not self.path.exists():
+    def __init__(
+        self,
+        place: str | os.PathLike[str],
+        *,
+        thorough: bool = False,
+        describe: Describer | None = None,
+    ) -> None:
+        self.path = Path(place) if Path(place).is_file() else Path(place, RESULTS)
+        self.damage: list[Damage] = []
+        if not (describe or self.path.exists()):
             raise InputError(f"{self.path.parent}: no {RESULTS} here; is this a results folder?")
+        with ExitStack() as stack:
+            try:
+                self.files = folder.open_together(self.path, stack)
+                self._read(stack, thorough, describe)
+            except OSError as error:
+                place = error.filename or self.path
+                raise InputError(f"{place}: cannot be read: {error.strerror}") from None
+            self._stack = stack.pop_all()
+        for damage in () if thorough or describe else self.damage:
+            warnings.warn(str(damage), DamageWarning, stacklevel=1)
+
+    def _open_built(self, stack: ExitStack, thorough: bool) -> Built:
+        file, view, version = open_hdf5(self.files[self.path], self.path)
+        stack.enter_context(file)
+        if version == FORMAT_VERSION:
+            return Built(file, view, self.path, thorough)
+        from .format1 import Format1
+
+        return Format1(file, view, self.path, thorough)
+
+    def _read(self, stack: ExitStack, thorough: bool, describe: Describer | None) -> None:
+        self.built: Built | None = None
         try:
-            # The file is replaced and never changed, so it needs no lock; those fail on NFS.
-            file = h5py.File(self.path, locking=False)
-        except OSError as error:
-            raise InputError(f"{self.path}: cannot be read as HDF5: {error}") from None
-        if (version := file.attrs.get("format_version")) != FORMAT_VERSION:
-            file.close()
-            cause = f"has format {version}; upgrade cgp_hpc" if version else "is not from cgp_hpc"
-            raise InputError(f"{self.path} {cause}")
-        return file
+            self.built = self._open_built(stack, thorough) if self.path in self.files else None
+        except Unreadable as error:
+            if not describe:
+                raise
+            self.damage += error.args
+        built = self.built
+        self.catalogue = describe(built) if describe else built.catalogue  # type: ignore[union-attr]
+        self._parts = [built.part] if built else []
+        read = built.read_journal if built else read_journal
+        for path, file in self.files.items():
+            if path != self.path and not (built and path.name in built.folded):
+                self._parts.append(self._located(path, read(file, path)))
+        self.damage += [damage for part in self._parts for damage in part.damage]
+        self._combine()
+
+    def _located(self, path: Path, part: Part) -> Part:
+        """Find each row's config by its digest. One of another study gets -1."""
+        digests, strangers = self.catalogue.digests, 0
+        order = np.argsort(digests)
+        for rows in (part.summaries[name] for name in ("runs", "failures", "selections")):
+            found = order[np.searchsorted(digests, rows["digest"], sorter=order) % len(order)]
+            rows["config"] = np.where(digests[found] == rows["digest"], found, -1)
+            strangers += (rows["config"] < 0).sum()
+        if strangers:
+            part.damage.append(Damage(path, f"{strangers:,} of its entries are of another study"))
+        return part
+
+    def _combine(self) -> None:
+        """Two jobs may have made the same run. The first counts."""
+
+        def joined(name: str) -> np.ndarray:
+            return join(name, (part.summaries[name] for part in self._parts))
+
+        runs, selections, failures = map(joined, ("runs", "selections", "failures"))
+        sizes = [len(part.summaries["runs"]) for part in self._parts]
+        self._part_starts = first_rows(np.array(sizes, int))
+        stage = 2 * runs["config"].astype(np.int64) + (runs["stage"] == FINAL.encode())
+        instance = runs["repeat"].astype(np.int64) * self.catalogue.grid.design.folds + runs["fold"]
+        self._origins = _firsts(stage << 32 | instance, runs["config"] >= 0)
+        self.runs = runs if len(self._origins) == len(runs) else runs[self._origins]
+        contests = selections[["contest", "config"]]
+        self.selections = selections[_firsts(contests, selections["config"] >= 0)]
+        self.failures = failures[known := failures["config"] >= 0]
+        self.tracebacks = joined("tracebacks")[known.repeat(failures["n_tracebacks"])]
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._files.close()
-
-    @cached_property
-    def study(self) -> Study:
-        try:
-            return Study.model_validate_json(self.file["study"][()])
-        except ValidationError as error:
-            cause = explain(error.errors()[0])[1]
-            raise InputError(f"{self.path} needs the cgp_hpc that made it: {cause}") from None
+        self._stack.close()
 
     @cached_property
     def configs(self) -> list[Config]:
-        return [
-            Config(
-                Condition(dataset.decode(), kind.decode(), percent, variant.decode()),
-                restore(text.decode()),
-                apart,
-            )
-            for dataset, kind, percent, variant, _, text, apart in self.file["configs"][()].tolist()
-        ]
+        """By stored row."""
+        return [entry.config for entry in self.catalogue.entries]
 
-    @cached_property
-    def dataset_names(self) -> list[str]:
-        groups = self.file["data"]
-        return [groups[str(index)].attrs["name"] for index in range(len(groups))]
+    @property
+    def ranking(self) -> np.ndarray:
+        """As it was last stored, unless the study has changed since."""
+        built, now = self.built, self.catalogue
+        stands = built and (built.catalogue.study, built.catalogue.rows) == (now.study, now.rows)
+        return built.ranking() if built and stands else np.empty(0, RANKING)
 
     def dataset(self, name: str) -> Dataset:
-        if name not in self._datasets:
-            group = self.file["data"][str(self.dataset_names.index(name))]
-            arrays = {part: group[part][()] for part in ("values", "labels")}
-            self._datasets[name] = Dataset.restore(group["description"][()], **arrays)
-        return self._datasets[name]
+        if not (dataset := self.built and self.built.dataset(name)):
+            raise Unreadable(Damage(self.path, f"its copy of the data set {name} is lost"))
+        return dataset
 
-    def pending(self, names: Collection[str]) -> Iterator[tuple[int, Batch]]:
-        """The commits that results.h5 does not hold yet."""
-        if self._journal:
-            built = int(self.file.attrs["commits"])
-            commits = journal.read(self._journal, self._journal_size, names)
-            yield from (commit for commit in commits if commit[0] > built)
+    def joined(self, name: str, owners: np.ndarray) -> np.ndarray:
+        """The rows of a table that belong to these runs, which must ascend."""
+        origins = self._origins[owners]
+        shares = np.split(origins, np.searchsorted(origins, self._part_starts[1:]))
+        parts = zip(self._parts, shares, self._part_starts, strict=False)
+        return join(
+            name, (part.read(name, rows - start) for part, rows, start in parts if len(rows))
+        )
 
-    def _pieces(self, name: str) -> Iterator[np.ndarray]:
-        return (batch[name] for _, batch in self.pending([name]))
-
-    @cached_property
-    def _small_tables(self) -> Batch:
-        names = ("runs", "selections", "failures")
-        batches = [batch for _, batch in self.pending(names)]
-        return {
-            name: join(name, [self.file[name][()], *(batch[name] for batch in batches)])
-            for name in names
-        }
-
-    @property
-    def runs(self) -> np.ndarray:
-        return self._small_tables["runs"]
-
-    @property
-    def selections(self) -> np.ndarray:
-        return self._small_tables["selections"]
-
-    @property
-    def failures(self) -> np.ndarray:
-        return self._small_tables["failures"]
-
-    def details(self, name: str, owners: Sequence[int] | np.ndarray) -> list[np.ndarray]:
+    def details(self, name: str, owners: Rows) -> list[np.ndarray]:
         """The rows of a table that belong to each of these runs (or, for tracebacks, failures)."""
-        counts = (self.failures if name == "tracebacks" else self.runs)[f"n_{name}"]
-        ends = np.cumsum(counts, dtype=np.int64)
-        table, pieces = self.file[name], self._pieces(name)
-        n_built = len(table)
-        found, window, offset = {}, table[:0], 0
-        for owner in np.unique(np.asarray(owners, int)).tolist():
-            start, end = int(ends[owner] - counts[owner]), int(ends[owner])
-            while end > offset + len(window):
-                if end <= n_built:
-                    size = max(end - start, WINDOW if len(owners) > 100 else 0)
-                    offset, window = start, table[start : start + size]
-                else:
-                    offset, window = max(offset + len(window), n_built), next(pieces)
-            found[owner] = window[start - offset : end - offset].copy()
-        return [found[owner] for owner in owners]
+        if name == "tracebacks":
+            table, counts, places = self.tracebacks, self.failures["n_tracebacks"], owners
+        else:
+            distinct, places = np.unique(np.asarray(owners, int), return_inverse=True)
+            table, counts = self.joined(name, distinct), self.runs[f"n_{name}"][distinct]
+        starts, counts = first_rows(counts).tolist(), counts.tolist()
+        return [table[starts[place] : starts[place] + counts[place]] for place in places]
 
     def find(self, run_ids: Sequence[str]) -> list[int]:
         """The rows of `runs` with these ids."""
@@ -150,4 +169,4 @@ class Record:
     def run(self, row: np.void) -> Run:
         """What a row of `runs` or `failures` asked for."""
         config, stage = self.configs[row["config"]], row["stage"].decode()
-        return Run(self.study.design, config, stage, int(row["repeat"]), int(row["fold"]))
+        return Run(self.catalogue.grid.design, config, stage, int(row["repeat"]), int(row["fold"]))

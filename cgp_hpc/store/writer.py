@@ -1,99 +1,133 @@
-"""The one writer of a results folder."""
+"""Write to a results folder. folder.py says why any number of jobs may."""
 
 import errno
+import random
+import time
+import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Self
 
 import numpy as np
-from filelock import FileLock, Timeout
 
 from ..data.dataset import Dataset
-from ..errors import CgpError, InputError
+from ..errors import CgpError, InputError, Stopped
+from ..study.grid import Grid
 from ..study.schema import Study
-from . import JOURNAL, RESULTS, journal
-from .build import describe_study, editing, fold_journal, next_version, put
-from .compatibility import check_compatible
+from . import RESULTS, folder
+from .build import Extras, build
+from .built import Built
+from .catalogue import Catalogue
+from .compatibility import check_compatible, with_stored_defaults
 from .format import Batch, merge
+from .journal import Appender
 from .ledger import Ledger
+from .lock import claimed
+from .part import Damage, DamageWarning
 from .record import Record
 
-LOCK_WAIT = 3  # seconds; the ranks of a killed job take up to two to go
 OUT_OF_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class Writer:
-    """Holds the folder's lock, which the system frees if the process dies."""
+    """`damage` lists what it has found, and kept aside."""
 
-    def __init__(self, folder: Path, should_stop: Callable[[], bool] = bool) -> None:
-        self.folder, self._should_stop = folder, should_stop
-        self._results, self._journal = folder / RESULTS, folder / JOURNAL
-        self._lock = FileLock(folder / ".lock")
+    def __init__(self, path: Path, should_stop: Callable[[], bool] = bool) -> None:
+        self.folder, self._should_stop = path, should_stop
+        self.damage: list[Damage] = []
+        self._journal, self._stack = Appender(path), ExitStack()
+        self._study: Study | None = None
+        self._datasets: dict[str, Dataset] = {}
+        self._catalogue: Catalogue | None = None
 
     def __enter__(self) -> Self:
         try:
             with self._reporting_space():
                 self.folder.mkdir(parents=True, exist_ok=True)
-                self._lock.acquire(timeout=LOCK_WAIT)
-        except Timeout:
-            raise InputError(f"{self.folder} is being written by another job") from None
+                self._stack.enter_context(claimed(self.folder))
         except OSError as error:
             raise InputError(f"{self.folder}: cannot write there: {error.strerror}") from None
+        self._stack.callback(self._journal.close)
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._lock.release()
+        self._stack.close()
 
     def begin(self, study: Study, datasets: dict[str, Dataset]) -> Ledger:
         """Start or resume a study."""
-        known = []
-        if self._results.exists():
-            with Record(self.folder) as record:
-                check_compatible(record, study, datasets)
-                known = record.configs
-        elif self._journal.exists():
-            raise InputError(f"{self.folder} has a journal, but its {RESULTS} is missing")
-        with self._rebuilding() as draft, editing(draft) as file:
-            describe_study(file, study, datasets, known)
-        return self._start_new_journal()
+        self._study, self._datasets = study, datasets
+        if folder.journals(self.folder):  # a study that is refused must not even rename one
+            Record(self.folder, describe=self._describe).__exit__()
+        return self.checkpoint()
+
+    def _describe(self, built: Built | None) -> Catalogue:
+        if not self._study:
+            if not built:
+                raise InputError(f"{self.folder / RESULTS} is missing or cannot be read")
+            return built.catalogue
+        text, grid = self._study.model_dump_json(), Grid.of(self._study)
+        if not built:
+            return Catalogue(text, grid).for_study(text, grid, self._datasets)
+        configs = [entry.config for entry in built.catalogue.entries]
+        grid = with_stored_defaults(grid, configs, self._study.typed_settings)
+        check_compatible(built, grid, self._datasets)
+        return built.catalogue.for_study(text, grid, self._datasets)
 
     def commit(self, batches: list[Batch]) -> Batch:
-        batch = merge(batches)
+        assert self._catalogue, "a checkpoint comes first"
+        self._catalogue.stamp(batch := merge(batches))
         with self._reporting_space():
-            journal.append(self._journal, self._commits + 1, batch)
-        self._commits += 1
+            self._journal.append(batch)
         return batch
 
     def publish(self) -> None:
         """Bring results.h5 up to date. Another thread may go on committing meanwhile."""
-        with self._rebuilding():
-            pass
+        self.checkpoint()
 
     def checkpoint(self, ranking: np.ndarray | None = None) -> Ledger:
-        """Leave everything in results.h5, and no journal."""
-        with self._rebuilding() as draft, editing(draft) as file:
-            if ranking is not None:
-                put(file["ranking"], ranking, 0)
-        return self._start_new_journal()
+        """Move all that is committed so far into results.h5."""
+        patience = 1
+        while True:
+            started, patience = time.monotonic(), 2 * patience
+            with self._reporting_space():
+                draft = folder.new_draft(self.folder)
+                try:
+                    return self._rebuild(draft, ranking)
+                except FileNotFoundError as error:
+                    if error.filename != str(draft):
+                        raise
+                finally:
+                    draft.unlink(missing_ok=True)
+            # Another job's build has taken over. Starting again at once would only undo that one.
+            now = time.monotonic()
+            until = now + (now - started) * random.uniform(1, patience)
+            while time.monotonic() < until:
+                if self._should_stop():
+                    raise Stopped
+                time.sleep(0.02)
 
-    def _start_new_journal(self) -> Ledger:
-        self._journal.unlink(missing_ok=True)  # and with it any torn tail
-        with Record(self.folder) as record:
-            self._commits = int(record.file.attrs["commits"])
-            return Ledger(record)
-
-    @contextmanager
-    def _rebuilding(self) -> Iterator[Path]:
-        with self._reporting_space(), next_version(self._results) as draft:
-            if self._results.exists():
-                with Record(self.folder) as record, editing(draft) as file:
-                    fold_journal(file, record, self._should_stop)
-            yield draft
-            with Record(draft) as record:
-                superseded = Ledger(record).superseded(record.runs)
-            with editing(draft) as file:
-                put(file["superseded"], superseded, 0)
+    def _rebuild(self, draft: Path, ranking: np.ndarray | None) -> Ledger:
+        folder.close_journals(self.folder)
+        with Record(self.folder, describe=self._describe) as record:
+            ledger, closed = Ledger(record), list(filter(folder.is_closed, record.files))
+            if ranking is None:
+                ranking = record.ranking
+            superseded = ledger.superseded(record.runs)
+            extras = Extras(self._datasets, [path.name for path in closed], ranking, superseded)
+            build(draft, record, extras, self._should_stop)
+            kept = {
+                one.path: folder.keep(record.files[one.path], one.path) for one in record.damage
+            }
+            draft.replace(self.folder / RESULTS)
+        folder.sync(self.folder)
+        for path in closed:
+            path.unlink(missing_ok=True)
+        for damage in record.damage:
+            warnings.warn(f"{damage} It is kept as {kept[damage.path]}.", DamageWarning, 1)
+        self.damage += record.damage
+        self._catalogue = record.catalogue
+        return ledger
 
     @contextmanager
     def _reporting_space(self) -> Iterator[None]:

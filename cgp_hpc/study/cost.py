@@ -71,7 +71,7 @@ class Estimate(NamedTuple):
 def estimate(grid: Grid, datasets: dict[str, Dataset]) -> Estimate:
     seconds = memory = 0.0
     data = disk = float(sum(dataset.values.nbytes for dataset in datasets.values()))
-    costs = {name: Costs(dataset, grid.study.folds) for name, dataset in datasets.items()}
+    costs = {name: Costs(dataset, grid.design.folds) for name, dataset in datasets.items()}
     for condition, candidates in grid.candidates.items():
         cost = costs[condition.dataset]
         # Any candidate may be selected, so each stands for an equal share of the final runs.
@@ -83,4 +83,4 @@ def estimate(grid: Grid, datasets: dict[str, Dataset]) -> Estimate:
             seconds += runs * cost.seconds(config, stage)
             disk += 1.6 * runs * cost.stored(config)
         memory = max(memory, cost.memory(candidates[-1]))
-    return Estimate(grid.study.count_runs(), seconds / 3600, PROCESS_BYTES + data + memory, disk)
+    return Estimate(grid.count_runs(), seconds / 3600, PROCESS_BYTES + data + memory, disk)

@@ -1,33 +1,54 @@
-"""Expand a study into conditions, and each into the configurations that compete in it."""
+"""A study, resolved: its conditions, and the configs that compete in each."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from ..data.redundancy import BASELINE
-from ..store.format import VARIANTS
-from .identity import FINAL, TUNING, Condition, Config, digest
-from .schema import Study
+from .identity import FINAL, TUNING, Condition, Config, Design, digest
+
+if TYPE_CHECKING:  # a stored grid is read without the schema
+    from .schema import Study
+
+VARIANTS = "variants"  # the `kind` of a group of variants; otherwise it is a kind of redundancy
 
 
+@dataclass(frozen=True)
 class Grid:
-    def __init__(self, study: Study) -> None:
-        self.study = study
-        added = study.redundancy
-        self.kinds = added.kinds if added else []
-        levels = (
-            [(kind, percent) for kind in self.kinds for percent in added.percent] if added else []
-        )
-        self.candidates: dict[Condition, list[Config]] = {}
+    design: Design
+    repeats: dict[str, int]  # by stage
+    candidates: dict[Condition, list[Config]]
+
+    @classmethod
+    def of(cls, study: "Study") -> "Grid":
+        added, candidates = study.redundancy, {}
+        levels = [(kind, one) for kind in added.kinds for one in added.percent] if added else []
         for entry in study.datasets:
             apart = study.tunes_apart(entry.name)
-            for variant, candidates in study.candidates(entry.name).items():
+            for variant, settings in study.candidates(entry.name).items():
                 for kind, percent in [(BASELINE, 0), *levels]:
                     condition = Condition(entry.name, kind, percent, variant)
-                    self.candidates[condition] = [
-                        Config(condition, one, apart) for one in candidates
-                    ]
-        # An instance is a (repeat, fold), numbered repeat * folds + fold.
-        self.instances = {
-            TUNING: study.tuning.repeats * study.folds,
-            FINAL: study.final.repeats * study.folds,
-        }
+                    candidates[condition] = [Config(condition, one, apart) for one in settings]
+        repeats = {TUNING: study.tuning.repeats, FINAL: study.final.repeats}
+        return cls(study.design, repeats, candidates)
+
+    @cached_property
+    def instances(self) -> dict[str, int]:
+        """By stage. An instance is a (repeat, fold), numbered repeat * folds + fold."""
+        return {stage: count * self.design.folds for stage, count in self.repeats.items()}
+
+    @cached_property
+    def datasets(self) -> list[str]:
+        return list(dict.fromkeys(one.dataset for one in self.candidates))
+
+    @cached_property
+    def kinds(self) -> list[str]:
+        return list(dict.fromkeys(one.redundancy for one in self.candidates if one.percent))
+
+    def count_runs(self) -> tuple[int, int]:
+        """Tuning runs and final runs."""
+        tuned = sum(len(configs) for configs in self.candidates.values() if len(configs) > 1)
+        return tuned * self.instances[TUNING], len(self.candidates) * self.instances[FINAL]
 
     def configs(self) -> list[Config]:
         return [config for candidates in self.candidates.values() for config in candidates]
@@ -39,8 +60,8 @@ class Grid:
         """Names what a selection was made from, so that an enlarged study selects again."""
         candidates = self.candidates[condition]
         settings = [config.settings.beyond_defaults() for config in candidates]
-        tuning = self.instances[TUNING], *["tuning apart"] * candidates[0].tuning_apart
-        return digest(self.study.seed, condition.key, settings, *tuning).hex()
+        tuning = self.instances[TUNING], *candidates[0].rows_mark
+        return digest(self.design.seed, condition.key, settings, *tuning).hex()
 
     def groups(self) -> list[tuple[str, list[Condition]]]:
         """The conditions that are compared, each group led by its reference.

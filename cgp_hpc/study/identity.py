@@ -45,6 +45,13 @@ class Config(NamedTuple):
     settings: Settings
     tuning_apart: bool = False  # whether its data set is tuned, on rows that are kept for that
 
+    @property
+    def rows_mark(self) -> list[str]:
+        return ["tuning apart"] * self.tuning_apart
+
+    def identity(self) -> tuple[object, ...]:
+        return self.condition.key, self.settings.beyond_defaults(), *self.rows_mark
+
 
 def digest(*parts: object) -> bytes:
     return hashlib.blake2b(json.dumps(parts, sort_keys=True).encode(), digest_size=8).digest()
@@ -64,21 +71,17 @@ class Run(NamedTuple):
     def _repeat(self) -> tuple[object, ...]:
         return self.design.beyond_defaults(), self.stage, self.repeat
 
-    def _config(self) -> tuple[object, ...]:
-        condition, settings, tuning_apart = self.config
-        return condition.key, settings.beyond_defaults(), *["tuning apart"] * tuning_apart
-
     @property
     def id(self) -> str:
-        return digest("id", self._repeat(), self._config(), self.fold).hex()
+        return digest("id", self._repeat(), self.config.identity(), self.fold).hex()
 
     @property
     def search_seed(self) -> int:
-        return seed_from("search", self._repeat(), self._config(), self.fold)
+        return seed_from("search", self._repeat(), self.config.identity(), self.fold)
 
     def split_seed(self, paired: bool) -> int:
         """Paired folds are shared by every condition and setting of a data set's repeat."""
-        scope = self.config.condition.dataset if paired else self._config()
+        scope = self.config.condition.dataset if paired else self.config.identity()
         return seed_from("split", self._repeat(), scope)
 
     @property

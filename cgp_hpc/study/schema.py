@@ -150,6 +150,12 @@ class Study(Section):
     def design(self) -> Design:
         return Design(self.seed, self.protocol, self.folds)
 
+    @property
+    def typed_settings(self) -> set[str]:
+        layers = self.algorithm, self.compare, *self.variants.values()
+        layers += tuple(entry.algorithm for entry in self.datasets)
+        return {key for layer in layers for key in layer or ()}
+
     def candidates(self, dataset: str) -> dict[str, list[Settings]]:
         """By variant: the settings that compete in its tuning."""
         return self._candidates[dataset]

@@ -6,18 +6,15 @@ tuning has rows of its own, and no final run is tested on them.
 
 from collections.abc import Callable, Iterator
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..data.dataset import Dataset, Holdout
 from ..data.folds import Split, assign_folds, draw_by_class, hold_out
 from ..registry import TASKS
+from .grid import Grid
 from .identity import TUNING, Run
 from .protocol import PROTOCOLS
-
-if TYPE_CHECKING:  # workers do without pydantic
-    from .schema import Study
 
 TUNING_PARTS = 3  # tuning has one of these
 HOLDOUT_PARTS = 5  # under a holdout, a tuning run is tested on at least one of these, of its rows
@@ -89,13 +86,17 @@ def share_tested(dataset: Dataset, folds: int) -> float:
     return 1 - dataset.holdout.rows / len(dataset.labels) if dataset.holdout else 1 / folds
 
 
-def describe_tuning(study: "Study", dataset_named: Callable[[str], Dataset]) -> Iterator[str]:
-    tuned = [entry.name for entry in study.datasets if study.is_tuned(entry.name)]
-    if not any(map(study.tunes_apart, tuned)):
+def describe_tuning(grid: Grid, dataset_named: Callable[[str], Dataset]) -> Iterator[str]:
+    tuned = {
+        condition.dataset: candidates[0].tuning_apart
+        for condition, candidates in grid.candidates.items()
+        if len(candidates) > 1
+    }
+    if not any(tuned.values()):
         yield from ["Tuning and final runs draw on the same rows."] * bool(tuned)
         return
     for name in tuned:
         if TASKS[(dataset := dataset_named(name)).task].splits_rows:
-            count = count_tuning_rows(dataset, study.folds).sum()
+            count = count_tuning_rows(dataset, grid.design.folds).sum()
             rows = f"{count:,} of its {len(dataset.labels):,} rows"
             yield f"{name} is tuned on {rows}, and final runs are tested on the others."

@@ -40,7 +40,7 @@ def _run(shape: str, rows: int, runs: int) -> dict[str, float]:
     config = Config(Condition(shape, "none", 0), CgpSettings(iterations=ITERATIONS, solved_error=0))
     started = time.process_time()
     for repeat in range(runs):
-        execute(Run(Design(1), config, TUNING, repeat, 0), 0, dataset, bool)
+        execute(Run(Design(1), config, TUNING, repeat, 0), dataset)
     each = (time.process_time() - started) / runs
     return {"ns a row and iteration": 1e9 * each / rows / ITERATIONS, "MB": _peak_mb() - before}
 

@@ -14,6 +14,7 @@ from cgp_hpc.learners import cgp
 from cgp_hpc.runs.execute import execute
 from cgp_hpc.scheduling.scheduler import Scheduler
 from cgp_hpc.scheduling.worker import Job, Outcome, Share, run_chunk
+from cgp_hpc.store.encode import encode
 from cgp_hpc.store.format import DETAILS, Batch, merge
 from cgp_hpc.store.record import Record
 from cgp_hpc.store.writer import Writer
@@ -58,9 +59,10 @@ def sample_runs(folder: str | None, each: int) -> Samples:
         return samples
     cgp.load()
     study = load_study("quick", ["redundancy={kinds: noise, percent: 60}"]).study
-    for config, repeat in itertools.product(Grid(study).configs(), range(each)):
+    for config, repeat in itertools.product(Grid.of(study).configs(), range(each)):
         dataset = builtin.load(config.condition.dataset)
-        batch = execute(Run(study.design, config, FINAL, repeat, 0), 0, dataset, bool)
+        run = Run(study.design, config, FINAL, repeat, 0)
+        batch = encode(run, 0, execute(run, dataset))
         sample = batch, Costs(dataset, study.folds).seconds(config, FINAL)
         samples.setdefault(_sort_of(config), []).append(sample)
     return samples

@@ -11,7 +11,7 @@ from pathlib import Path
 import pandas as pd
 
 import cgp_hpc
-from cgp_hpc.analysis.posterior import Contest
+from cgp_hpc.analysis.stages import open_contest
 from cgp_hpc.store.ledger import Ledger
 from cgp_hpc.store.record import Record
 from cgp_hpc.store.writer import Writer
@@ -58,11 +58,9 @@ def _commands(name: str, folder: Path) -> Figures:
     yield "load_runs, s", seconds(lambda: cgp_hpc.load_runs(folder), 3)
     with Record(folder) as record:
         ledger = Ledger(record)
-    scores = ledger.tuning_scores(next(iter(ledger.grid.candidates)))
-    yield (
-        "one selection, s",
-        seconds(Contest("1", list(range(scores.shape[1])), scores, "gibbs").decide),
-    )
+    ledger.chosen.clear()
+    if contest := open_contest(ledger, next(iter(ledger.grid.candidates)), "gibbs"):
+        yield "one selection, s", seconds(contest.decide)
     yield "analyse, s", seconds(command("analyse", folder))
     peaks: list[float] = []
     yield "report, s", seconds(lambda: peaks.append(_peak_mb("report", folder)))

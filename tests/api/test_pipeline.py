@@ -86,7 +86,7 @@ def test_the_file_alone_is_the_record(tmp_path, reference):
     shutil.copy(reference / "results.h5", tmp_path)
     with h5py.File(tmp_path / "results.h5") as file:
         runs = file["runs"][()]
-        assert file.attrs["format_version"] == 1
+        assert file.attrs["format_version"] == 2
         assert runs["n_traces"].sum() == len(file["traces"])
         assert file["traces"].compression == "gzip"
         assert json.loads(file["environments"][0])["numpy"] == np.__version__
@@ -138,20 +138,13 @@ def test_more_tuning_selects_again(tmp_path, reference):
         ("folds=4", "folds was 3"),
         ("protocol=published", "protocol was corrected"),
         ("algorithm.iterations=5", "algorithm.iterations was 300"),
-        ("data", "data set cancer: data row 8 changed"),
-        ("engine", "engine version 0"),
+        ("datasets.cancer.holdout.rows=99", "data set cancer: its holdout changed"),
     ],
 )
 def test_a_change_of_meaning_is_refused(tmp_path, reference, change, message):
     out = shutil.copytree(reference, tmp_path / "out")
-    with h5py.File(out / "results.h5", "r+") as file:
-        if change == "data":
-            file["data/0/values"][2, 7] = 0
-        elif change == "engine":
-            file["runs"][0, "engine"] = 0
     before = (out / "results.h5").read_bytes()
-    words = ["--set", change] if "=" in change else []
-    assert message in cli(write_study(tmp_path), "--out", out, *words, status=2).stderr
+    assert message in cli(write_study(tmp_path), "--out", out, "--set", change, status=2).stderr
     assert (out / "results.h5").read_bytes() == before
 
 

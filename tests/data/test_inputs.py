@@ -11,6 +11,7 @@ from cgp_hpc.learners import Watch, cgp
 from cgp_hpc.learners.settings import CgpSettings
 from cgp_hpc.registry import METRICS
 from cgp_hpc.runs.execute import execute, influence, prepare, score_on
+from cgp_hpc.store.encode import encode
 from cgp_hpc.study.identity import Condition, Config, Design, Run
 from cgp_hpc.tasks.classes import largest
 
@@ -123,7 +124,7 @@ def test_test_rows_do_not_reach_training(kind, protocol, sealed):
     changed = replace(dataset, values=np.where(before.is_test, 1e6, dataset.values))
     assert np.array_equal(prepare(run, changed).train.inputs, before.train.inputs) == sealed
     if sealed:
-        one, other = (execute(run, 0, table, bool) for table in (dataset, changed))
+        one, other = (encode(run, 0, execute(run, table)) for table in (dataset, changed))
         assert all(np.array_equal(one[name], other[name]) for name in ("traces", "nodes"))
 
 
@@ -160,7 +161,7 @@ def test_published_scores_the_best_of_the_last_generation_on_the_test_fold():
         programs = cgp.fit(split.train, run.config.settings, run.search_seed, Watch()).candidates
         scores = [score_on(program, split.test) for program in programs]
         assert len(scores) == 5
-        assert execute(run, 0, dataset, bool)["runs"]["test_score"] == max(scores)
+        assert execute(run, dataset).figures["test_score"] == max(scores)
         gains.append(max(scores) - scores[0])
     assert max(gains) > 0
 

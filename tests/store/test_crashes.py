@@ -25,8 +25,6 @@ from helpers import (
 )
 
 import cgp_hpc
-from cgp_hpc.store import journal
-from cgp_hpc.store.format import TABLES
 
 
 def test_a_second_job_is_refused_but_readers_are_not(tmp_path):
@@ -53,7 +51,7 @@ def kill_something(process, out, rng):
     if moment != "start":
         wait_until(lambda: process.poll() is not None or len(committed(out)) > before)
     if moment == "build":
-        while process.poll() is None and not (out / "results.draft").exists():
+        while process.poll() is None and not any(out.glob("*.draft")):
             time.sleep(0.001)
     time.sleep(rng.uniform(0, {"start": 1.2, "runs": 0.4, "build": 0.03}[moment]))
     seen, ranks = committed(out), ranks_of(process)
@@ -88,25 +86,6 @@ def test_a_kill_during_the_build(tmp_path, reference):
     assert len(committed(tmp_path / "out")) >= 36
     cli(*words)
     assert_same_results(tmp_path / "out", reference)
-
-
-def test_a_journal_cut_or_damaged_anywhere_gives_whole_commits(tmp_path):
-    path, ends = tmp_path / "journal.bin", []
-    batch = {name: np.ones(1, dtype) for name, dtype in TABLES.items()}
-    for number in (1, 2):
-        journal.append(path, number, batch)
-        ends.append(path.stat().st_size)
-    whole = path.read_bytes()
-    for cut in range(len(whole)):
-        flipped = bytes([whole[cut] ^ 1]) + whole[cut + 1 :]
-        for tail in (b"", b"\xff" * 2000, flipped):
-            path.write_bytes(whole[:cut] + tail)
-            with path.open("rb") as file:
-                found = [number for number, _ in journal.read(file, cut + len(tail), TABLES)]
-            assert found == [1] * (cut >= ends[0])
-    path.write_bytes(whole + bytes(2000))
-    with path.open("rb") as file:
-        assert len(list(journal.read(file, len(whole) + 2000, TABLES))) == 2
 
 
 def test_a_file_size_limit_loses_nothing(tmp_path, reference):

@@ -13,6 +13,7 @@ from cgp_hpc.data.dataset import Holdout
 from cgp_hpc.data.redundancy import KINDS
 from cgp_hpc.learners.settings import CgpSettings
 from cgp_hpc.runs.execute import execute
+from cgp_hpc.store.encode import encode
 from cgp_hpc.study.grid import Grid
 from cgp_hpc.study.identity import Condition, Config, Design, Run
 from cgp_hpc.study.schema import Study
@@ -115,7 +116,7 @@ def test_final_test_rows_do_not_reach_tuning(kind):
     tested = masks("final", CREDIT)[1].any(axis=(0, 1))
     changed = replace(CREDIT, values=np.where(tested, 1e6, CREDIT.values))
     run = runs_of("tuning", kind=kind, percent=100)[3]
-    one, other = (execute(run, 0, table, bool) for table in (CREDIT, changed))
+    one, other = (encode(run, 0, execute(run, table)) for table in (CREDIT, changed))
     assert one["runs"]["test_score"] == other["runs"]["test_score"]
     assert all(one[name].tobytes() == other[name].tobytes() for name in ("traces", "inputs"))
 
@@ -136,7 +137,7 @@ def test_rows_are_kept_apart_for_all_of_a_tuned_data_set(changes, apart):
         "algorithm": {"nodes": [5, 9]},
         "variants": {"tuned": {}, "fixed": {"nodes": 7}},
     }
-    configs = Grid(Study.model_validate(study | changes)).configs()
+    configs = Grid.of(Study.model_validate(study | changes)).configs()
     found = {(config.condition.dataset, config.tuning_apart) for config in configs}
     assert found == {("credit", apart), ("cancer", False)}
 

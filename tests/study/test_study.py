@@ -23,7 +23,7 @@ def test_built_in_sizes():
     paper, quick = load_study("paper").study, load_study("quick").study
     assert paper.count_runs() == (76_800, 4_800)
     assert quick.count_runs() == (0, 4_800)
-    assert len(Grid(quick).candidates) == 96
+    assert len(Grid.of(quick).candidates) == 96
     assert "81,600 runs" in cli("plan").stdout
 
 
@@ -31,7 +31,8 @@ def test_built_in_sizes():
 def test_a_study_survives_storage(name):
     study = load_study(name).study
     assert (
-        Grid(Study.model_validate_json(study.model_dump_json())).configs() == Grid(study).configs()
+        Grid.of(Study.model_validate_json(study.model_dump_json())).configs()
+        == Grid.of(study).configs()
     )
 
 

@@ -88,6 +88,10 @@ class Settings:
         return METRICS[self.score].decoder or self.decoder
 
     @property
+    def node_count(self) -> int:
+        return int(self.values().get("nodes", 0))
+
+    @property
     def libraries(self) -> tuple[str, ...]:
         """Those that do some of the learning, so that their versions affect a result."""
         return ()
