@@ -1,6 +1,9 @@
 """Check the engine against the plain search, decision for decision."""
 
+from collections.abc import Callable
 from fractions import Fraction
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import plain
@@ -8,9 +11,12 @@ import pytest
 
 from cgp_hpc.cartesian.generation import PARENT
 from cgp_hpc.cartesian.search import Search, Strategy
+from cgp_hpc.objectives.bits import Bits
 from cgp_hpc.objectives.votes import Votes
+from cgp_hpc.programs.functions import code_of
 from cgp_hpc.tasks.task import Problem
 
+GATES = [code_of(name) for name in ("and", "or", "nand", "nor")]
 STRATEGY = Strategy(
     nodes=60,
     iterations=200,
@@ -36,9 +42,43 @@ def random_problem(rng, n_inputs, n_classes, n_rows):
     return Problem(inputs, signal.argmax(axis=0), n_outputs, score)
 
 
+class Case(NamedTuple):
+    """Rows, their objective, and its plain twin."""
+
+    inputs: np.ndarray
+    objective: Callable
+    error_of_outputs: Callable
+    score: Callable = lambda error: 1 - error
+
+    def error(self, genome):
+        return self.error_of_outputs(plain.all_outputs(genome, self.inputs))
+
+
+def as_case(problem):
+    if isinstance(problem, Case):
+        return problem
+    inputs, targets, balanced = problem.inputs, problem.targets, problem.balanced
+    objective = partial(Votes, targets, problem.n_outputs, balanced)
+    return Case(inputs, objective, partial(plain.wrong_share, targets=targets, balanced=balanced))
+
+
+def random_circuit(rng, n_inputs, n_outputs, n_rows, cared_for=1.0):
+    inputs = rng.integers(2, size=(n_inputs, n_rows), dtype=np.uint8)
+    a, b, c = inputs[rng.integers(n_inputs, size=(3, n_outputs))]
+    targets, care = a ^ (b & c), rng.random((n_outputs, n_rows)) < cared_for
+    twin = partial(plain.wrong_bits, targets=targets, care=care)
+    return Case(inputs, partial(Bits, targets, None if cared_for == 1 else care), twin)
+
+
 def new_search(problem, strategy, seed):
-    objective = Votes(problem.targets, problem.n_outputs, problem.balanced)
-    return Search(problem.inputs, objective, strategy, np.random.default_rng(seed))
+    case = as_case(problem)
+    return Search(case.inputs, case.objective(), strategy, np.random.default_rng(seed))
+
+
+def finish(search, **slicing):
+    while not search.finished:
+        search.advance(**slicing)
+    return search
 
 
 def assert_inherited(found, expected, parent, strategy, inputs):
@@ -57,9 +97,9 @@ def assert_inherited(found, expected, parent, strategy, inputs):
 
 
 def assert_decides_like_the_plain_search(problem, strategy, seed):
-    search = new_search(problem, strategy, seed)
-    founders = sorted(plain.exact_error(genome, problem) for genome in search.founders)
-    errors = [plain.exact_error(genome, problem) for genome in search.genomes()]
+    search, case = new_search(problem, strategy, seed), as_case(problem)
+    founders = sorted(case.error(genome) for genome in search.founders)
+    errors = [case.error(genome) for genome in search.genomes()]
     assert len(founders) == strategy.parents + strategy.offspring
     assert errors == founders[: strategy.parents]
     trace, goal = [(0, errors[0])], Fraction(str(strategy.solved_error))
@@ -68,7 +108,7 @@ def assert_decides_like_the_plain_search(problem, strategy, seed):
             break
         assert not search.finished
         parents, slots = search.genomes(), search.history.standing["slot"].tolist()
-        if generation % 40 == 0:
+        if generation % 40 == 0 and search.objective.adapts:
             search.repack()
         search.advance(effort=1)
         assert search.generation == generation
@@ -77,7 +117,7 @@ def assert_decides_like_the_plain_search(problem, strategy, seed):
             (error, slot, PARENT, parents[slot]) for error, slot in zip(errors, slots, strict=True)
         ]
         new = [
-            (plain.exact_error(child, problem), mothers[index], index, child)
+            (case.error(child), mothers[index], index, child)
             for index, child in enumerate(search.offspring_of(parents))
         ]
         entrants = new + old if strategy.neutral_drift else old + new
@@ -95,4 +135,4 @@ def assert_decides_like_the_plain_search(problem, strategy, seed):
     assert search.solved == (errors[0] <= goal)
     generations, scores = search.trace()
     assert generations.tolist() == [generation for generation, _ in trace]
-    assert scores == pytest.approx([float(1 - error) for _, error in trace], abs=1e-12)
+    assert scores == pytest.approx([float(case.score(error)) for _, error in trace], 1e-12, 1e-12)

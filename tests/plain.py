@@ -1,5 +1,6 @@
 """Slow, obvious twins of the engine. They share only the node kernels with it."""
 
+import math
 from fractions import Fraction
 
 import numpy as np
@@ -39,12 +40,38 @@ def predictions(outputs):
     return predicted
 
 
-def exact_error(genome, problem):
-    wrong = predictions(all_outputs(genome, problem.inputs)) != problem.targets
-    if not problem.balanced:
+def wrong_share(outputs, targets, balanced):
+    wrong = predictions(outputs) != targets
+    if not balanced:
         return Fraction(int(wrong.sum()), len(wrong))
-    classes = [wrong[problem.targets == target] for target in np.unique(problem.targets)]
+    classes = [wrong[targets == target] for target in np.unique(targets)]
     return sum(Fraction(int(rows.sum()), len(rows)) for rows in classes) / len(classes)
+
+
+def matthews(outputs, targets):
+    """The correlation of the one-hot codes. Equal correlations give the same float."""
+    labels = np.arange(max(targets.max() + 1, len(outputs), 2))
+    x, y = (one[:, None] == labels for one in (predictions(outputs), targets))
+
+    def covariance(a, b):
+        return len(a) * int((a & b).sum()) - int(a.sum(axis=0) @ b.sum(axis=0))
+
+    variances = covariance(x, x) * covariance(y, y)
+    square = Fraction(covariance(x, y) ** 2, variances) if variances else 0
+    return math.copysign(math.sqrt(square), covariance(x, y))
+
+
+def wrong_bits(outputs, targets, care):
+    return Fraction(int((outputs != targets)[care].sum()), int(care.sum()))
+
+
+@np.errstate(all="ignore")
+def fixed_point_error(outputs, targets, power, scale):
+    """In units of 1 / scale ** power; infinite from 2 ** 57 of them."""
+    units = (abs(outputs - np.float32(targets)) * np.float32(scale)) ** power
+    units = np.maximum(units.round(), units > 0)
+    total = sum(map(int, units.ravel().tolist())) if np.isfinite(units).all() else math.inf
+    return total if total < 2**57 else math.inf
 
 
 def legal_sources(genome, position):

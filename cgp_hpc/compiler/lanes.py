@@ -200,3 +200,37 @@ def count_bits(_: Any, mask: Any) -> Any:
         return builder.ctpop(context.cast(builder, args[0], mask, types.int64))
 
     return types.int64(mask), generate
+
+
+def _llvm(builder: Any, name: str, result: Any, vector: Any) -> Any:
+    """Call the form of one of LLVM's own functions that takes this vector."""
+    kind = ir.FunctionType(result, [vector.type])
+    name = f"llvm.{name}.v{WIDTH}{vector.type.element.intrinsic_name}"
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [vector])
+
+
+@intrinsic
+def count_lane_bits(_: Any, lanes: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _llvm(builder, "ctpop", args[0].type, args[0])
+
+    return lanes(lanes), generate
+
+
+@intrinsic
+def total(_: Any, integers: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _llvm(builder, "vector.reduce.add", args[0].type.element, args[0])
+
+    return integers.dtype(integers), generate
+
+
+@intrinsic
+def rounded(_: Any, floats: Any) -> Any:
+    """To the nearest int64, within whose range they must be."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        whole = _llvm(builder, "rint", args[0].type, args[0])
+        return builder.fptosi(whole, context.get_value_type(signature.return_type))
+
+    return Lanes(types.int64)(floats), generate

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from ..compiler.jit import method
+from ..compiler.lanes import WIDTH
 from ..programs.steps import interpreter, run_steps
 from .trial import Trial
 
@@ -21,17 +22,29 @@ MOST_ERROR = 2**61
 State = Any
 
 
+def in_blocks(values: np.ndarray, filler: float, width: int = WIDTH) -> np.ndarray:
+    """Lengthen the last axis to whole blocks."""
+    *others, length = values.shape
+    padded = np.full((*others, length + -length % width), filler, values.dtype)
+    padded[..., :length] = values
+    return padded
+
+
 class Objective(ABC):
     """The targets of one search."""
 
     n_outputs: int
-    n_blocks: int
+    n_lanes: int  # in a column; a whole number of blocks
     tolerance = 0  # errors this close are equal: rounding must not break exact ties
     adapts = False  # whether `adapt` is worth a fresh cache
 
-    @abstractmethod
+    @property
+    def n_blocks(self) -> int:
+        return self.n_lanes // WIDTH
+
     def arrange(self, inputs: np.ndarray) -> np.ndarray:
-        """From [input, row] to float32 [input, lane], with `n_blocks` blocks of lanes."""
+        """From [input, row] to [input, lane]."""
+        return in_blocks(inputs, 0)
 
     @abstractmethod
     def new_state(self, parents: int, offspring: int) -> State:
@@ -43,7 +56,7 @@ class Objective(ABC):
 
     @abstractmethod
     def score(self, errors: np.ndarray) -> np.ndarray:
-        """What users call these errors."""
+        """These errors on the scale of a metric, where higher is better."""
 
     def adapt(self, state: State, slot: int, outputs: np.ndarray) -> None:
         """Arrange the rows from now on to suit this parent, which has outputs [output, lane]."""

@@ -88,7 +88,7 @@ class Votes(Objective):
 
     def __init__(self, targets: np.ndarray, n_outputs: int, balanced: bool) -> None:
         self._order = RowOrder(targets, n_outputs, balanced)
-        self.n_outputs, self.n_blocks = n_outputs, len(self._order.blocks.target)
+        self.n_outputs, self.n_lanes = n_outputs, len(self._order.lanes)
         self.tolerance = len(targets)  # each row's weight is rounded
 
     def arrange(self, inputs: np.ndarray) -> np.ndarray:

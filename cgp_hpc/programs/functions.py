@@ -12,6 +12,13 @@ from .elementary import cosine, exponential, logarithm, magnitude, sine
 GUARD = 1e-4  # division and logarithm give 1 for an argument this close to zero
 
 
+class Gate(NamedTuple):
+    """What a function does to zeros and ones, if it can be part of a circuit."""
+
+    truth: str  # its values, with the arguments counting up in binary: "0001" for and
+    verilog: str
+
+
 class Function(NamedTuple):
     """The printed forms name their arguments {0} to {3}."""
 
@@ -21,10 +28,12 @@ class Function(NamedTuple):
     numpy: str
     sympy: str
     latex: str
+    gate: Gate | None = None
 
 
 def _operator(name: str, kernel: Any, symbol: str, latex: str) -> Function:
-    return Function(name, 2, kernel, *[f"{{0}} {sign} {{1}}" for sign in (symbol, symbol, latex)])
+    form = f"{{0}} {symbol} {{1}}"
+    return Function(name, 2, kernel, form, form, f"{{0}} {latex} {{1}}")
 
 
 def _elementary(name: str, kernel: Any) -> Function:
@@ -40,9 +49,14 @@ def _test(name: str, arity: int, kernel: Any, condition: str, sympy: str = "") -
     return Function(name, arity, kernel, condition, piecewise, _call(name, arity))
 
 
+def _gate(name: str, truth: str, kernel: Any, verilog: str) -> Function:
+    condition = verilog.format("({0} > 0)", "({1} > 0)")
+    return _test(name, len(truth) // 2, kernel, condition)._replace(gate=Gate(truth, verilog))
+
+
 def _call(name: str, arity: int) -> str:
     arguments = ", ".join(f"{{{index}}}" for index in range(arity))
-    return f"\\mathrm{{{{{name}}}}}({arguments})"
+    return f"\\mathrm{{{{{name}}}}}({arguments})".replace("_", r"\_")
 
 
 # A genome lists its functions by code, so the order here is part of what a seed gives.
@@ -93,12 +107,12 @@ _BUILT_IN = (
         "sp.Piecewise(({2}, {0} <= {1}), ({3}, True))",
         _call("iflte", 4),
     ),
-    _test("and", 2, lambda a, b, c, d: where((a > 0) & (b > 0), 1, 0), "({0} > 0) & ({1} > 0)"),
-    _test("or", 2, lambda a, b, c, d: where((a > 0) | (b > 0), 1, 0), "({0} > 0) | ({1} > 0)"),
-    _test("nand", 2, lambda a, b, c, d: where((a > 0) & (b > 0), 0, 1), "~(({0} > 0) & ({1} > 0))"),
-    _test("nor", 2, lambda a, b, c, d: where((a > 0) | (b > 0), 0, 1), "~(({0} > 0) | ({1} > 0))"),
-    _test("xor", 2, lambda a, b, c, d: where((a > 0) ^ (b > 0), 1, 0), "({0} > 0) ^ ({1} > 0)"),
-    _test("not", 1, lambda a, b, c, d: where(a > 0, 0, 1), "~({0} > 0)"),
+    _gate("and", "0001", lambda a, b, c, d: where((a > 0) & (b > 0), 1, 0), "{0} & {1}"),
+    _gate("or", "0111", lambda a, b, c, d: where((a > 0) | (b > 0), 1, 0), "{0} | {1}"),
+    _gate("nand", "1110", lambda a, b, c, d: where((a > 0) & (b > 0), 0, 1), "~({0} & {1})"),
+    _gate("nor", "1000", lambda a, b, c, d: where((a > 0) | (b > 0), 0, 1), "~({0} | {1})"),
+    _gate("xor", "0110", lambda a, b, c, d: where((a > 0) ^ (b > 0), 1, 0), "{0} ^ {1}"),
+    _gate("not", "10", lambda a, b, c, d: where(a > 0, 0, 1), "~{0}"),
     _test("eq", 2, lambda a, b, c, d: where(a == b, 1, 0), "{0} == {1}", "sp.Eq({0}, {1})"),
     _test(
         "approx",
@@ -110,6 +124,8 @@ _BUILT_IN = (
         ),
         "(abs({0} - {1}) <= abs({0}) * 0.1) | (abs({0} - {1}) <= abs({1}) * 0.1)",
     ),
+    _gate("xnor", "1001", lambda a, b, c, d: where((a > 0) ^ (b > 0), 0, 1), "~({0} ^ {1})"),
+    _gate("and_not", "0010", lambda a, b, c, d: where(b > 0, 0, where(a > 0, 1, 0)), "{0} & ~{1}"),
 )
 for _function in _BUILT_IN:
     FUNCTIONS.add(_function.name, _function)

@@ -4,7 +4,14 @@ from collections import Counter
 import numpy as np
 import plain
 import pytest
-from decisions import STRATEGY, assert_decides_like_the_plain_search, new_search, random_problem
+from decisions import (
+    STRATEGY,
+    as_case,
+    assert_decides_like_the_plain_search,
+    finish,
+    new_search,
+    random_problem,
+)
 from scipy import stats
 
 from cgp_hpc.cartesian.generation import evolve
@@ -100,12 +107,6 @@ def test_one_row_counts_among_a_million():
     assert search.trace()[1][-1] == pytest.approx(1 - 0.5 / 999_998, abs=1e-11)
 
 
-def finish(search, **slicing):
-    while not search.finished:
-        search.advance(**slicing)
-    return search
-
-
 def test_slicing_changes_nothing():
     problem = random_problem(np.random.default_rng(3), 6, 12, 2000)
     strategy = STRATEGY._replace(nodes=500, iterations=8000)
@@ -122,7 +123,7 @@ def test_buffers_grow_for_large_programs():
     search = finish(new_search(problem, strategy, 0))
     final = search.last_generation()[0]
     assert len(active_program(final).nodes) > 2000
-    assert search.trace()[1][-1] == pytest.approx(1 - plain.exact_error(final, problem))
+    assert search.trace()[1][-1] == pytest.approx(1 - as_case(problem).error(final))
 
 
 def test_a_long_trace_outgrows_its_buffer():

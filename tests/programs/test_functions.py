@@ -96,6 +96,8 @@ MEANINGS = {
     "nor": lambda a, b, c, d: not (a > 0 or b > 0),
     "xor": lambda a, b, c, d: (a > 0) != (b > 0),
     "not": lambda a, b, c, d: not a > 0,
+    "xnor": lambda a, b, c, d: (a > 0) == (b > 0),
+    "and_not": lambda a, b, c, d: a > 0 and not b > 0,
     "eq": lambda a, b, c, d: a == b,
     "approx": lambda a, b, c, d: near(a, b),
 }
@@ -106,3 +108,9 @@ def test_each_argument_has_its_own_meaning(name):
     rows = np.float32(list(itertools.product([-2, 0, 1, 1.05, 3, np.nan], repeat=4)))
     expected = np.float32([MEANINGS[name](*row) for row in rows])
     assert np.array_equal(apply(name, *rows.T), expected, equal_nan=True)
+
+
+@pytest.mark.parametrize("function", [one for one in FUNCTIONS.values() if one.gate])
+def test_a_gate_is_its_function_on_zeros_and_ones(function):
+    rows = np.float32(list(itertools.product([0, 1], repeat=function.arity)))
+    assert apply(function.name, *rows.T).tolist() == [int(bit) for bit in function.gate.truth]
