@@ -49,9 +49,10 @@ def _linked_files(page: str) -> set[str]:
     return set(re.findall(r'<a href="((?:tables|figures)/\w+\.\w+)">', page))
 
 
-def write_report(analysis: Analysis) -> Path:
-    """Return the page's path."""
-    folder, protocol = analysis.record.path.with_name("report"), analysis.grid.design.protocol
+def write_report(analysis: Analysis, folder: Path | None = None) -> Path:
+    """Return the page's path. By default the folder is `report`, beside the results."""
+    folder = folder or analysis.record.path.with_name("report")
+    protocol = analysis.grid.design.protocol
     for name in ("tables", "figures"):
         (folder / name).mkdir(parents=True, exist_ok=True)
     shown: dict[str, list[dict[str, Any]]] = {}
