@@ -8,7 +8,6 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-import h5py
 import pandas as pd
 import psutil
 import pytest
@@ -104,8 +103,7 @@ def contents(folder):
         rows = record.find(runs["run_id"])
         for name in DETAILS:
             runs[name] = [part.tobytes() for part in record.details(name, rows)]
-    with h5py.File(folder / "results.h5") as file:
-        return runs, file["ranking"][()].tobytes(), sorted(map(bytes, file["selections"][()]))
+        return runs, record.ranking.tobytes(), sorted(map(bytes, record.selections))
 
 
 def assert_same_results(folder, expected):

@@ -3,6 +3,7 @@
 import ast
 import re
 import shutil
+from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 
 import pandas as pd
@@ -30,7 +31,7 @@ def test_the_extension_examples(tmp_path):
     table = pd.read_csv(tmp_path / "results/new/tables/rounded_copy.csv")
     assert table["percent"].tolist() == [0, 100]
     assert table["test_mean"].min() > 0.88
-    assert "unknown kind 'rounded_copy'" in cli("status", tmp_path / "results/new", status=2).stderr
+    assert "protocol): complete" in cli("status", tmp_path / "results/new").stdout
     assert "sp.Max" in cli("export", "results/new", "best", "--format=sympy", **options).stdout
 
 
@@ -54,13 +55,55 @@ def test_every_example_study_is_valid(tmp_path):
             assert sum(load_study(str(tmp_path / "example.yaml")).study.count_runs())
 
 
-def test_imports_run_one_way():
-    rows = re.findall(r"^\| (`.*?`) \|", (ROOT / "docs/extending.md").read_text(), re.MULTILINE)
-    order = ["errors", "latex", *re.findall(r"\w+", " ".join(rows)), "__main__", "__init__"]
-    for path in (ROOT / "cgp_hpc").rglob("*.py"):
-        parts = path.relative_to(ROOT).with_suffix("").parts
-        for node in ast.walk(ast.parse(path.read_text())):
+def imports():
+    """By module of ours: those that it imports, also inside functions, but not for types alone."""
+    paths = {
+        ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
+        for path in (ROOT / "cgp_hpc").rglob("*.py")
+    }
+    graph = {name: set() for name in paths}
+    for name, path in paths.items():
+        tree = ast.parse(path.read_text())
+        tree.body = [
+            one for one in tree.body if not ast.unparse(one).startswith("if TYPE_CHECKING")
+        ]
+        for node in ast.walk(tree):
             if isinstance(node, ast.ImportFrom) and node.level:
-                module = resolve_name("." * node.level + (node.module or ""), ".".join(parts[:-1]))
-                package = f"{module}.{node.names[0].name}".split(".")[1]
-                assert order.index(package) <= order.index(parts[1]), path
+                package = ".".join(path.relative_to(ROOT).parent.parts)
+                module = resolve_name("." * node.level + (node.module or ""), package)
+                members = (f"{module}.{one.name}" for one in node.names)
+                graph[name] |= {one if one in paths else module for one in members}
+    return graph
+
+
+def test_imports_run_one_way():
+    rows = re.findall(
+        r"^\| (`.*?`) \|", (ROOT / "docs/extending.md").read_text().split("\n## ")[1], re.MULTILINE
+    )
+    order = ["", *re.findall(r"\w+", " ".join(rows)), "__main__"]
+
+    def layer(module):
+        return order.index(f"{module}.".split(".")[1])
+
+    for module, imported in imports().items():
+        assert all(layer(one) <= layer(module) for one in imported), module
+
+
+def test_no_files_import_each_other_in_a_circle():
+    graph = imports()
+    assert "cgp_hpc.store.format1" in graph["cgp_hpc.store.record"]
+    TopologicalSorter(graph).prepare()
+
+
+def test_only_the_task_and_its_figure_know_what_a_picture_is():
+    knowing = {
+        str(path.relative_to(ROOT / "cgp_hpc"))
+        for path in (ROOT / "cgp_hpc").rglob("*.py")
+        if re.search(
+            r"picture|image|pixel|grey_level",
+            re.sub(r".*\bpictures\b.*", "", path.read_text()),
+            re.IGNORECASE,
+        )
+    }
+    # The old format's field has to be named in order to be migrated.
+    assert knowing == {"tasks/pictures.py", "report/pictures.py", "store/format1.py"}

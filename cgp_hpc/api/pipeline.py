@@ -42,6 +42,8 @@ def run_study(
     job = Job(study.design, datasets)
     with Writer(folder, signals.stop_requested) as writer:
         ledger = writer.begin(study, datasets)
+        for line in ledger.outdated:
+            print(line, flush=True)
         scheduler = Scheduler(job, ledger, writer)
         try:
             if scheduler.has_work:

@@ -20,13 +20,15 @@ LARGEST = 1e18  # scikit-learn refuses infinity, and squares distances in float3
 
 def _estimator(settings: Settings, problem: Problem, seed: int) -> Any:
     """Each is told to weigh classes as the score does, as CGP is."""
-    common = {
+    common: dict[str, Any] = {
         "class_weight": "balanced" if problem.balanced else None,
         "random_state": seed % 2**32,
     }
     match settings:
         case kinds.LogisticSettings():
-            return LogisticRegression(C=settings.c, max_iter=300, **common)
+            renamed = "alpha" in LogisticRegression().get_params()  # from scikit-learn 1.10
+            common |= {"alpha": 1 / settings.c} if renamed else {"C": settings.c}
+            return LogisticRegression(max_iter=300, **common)
         case kinds.NeighboursSettings():
             return KNeighborsClassifier(min(settings.neighbours, problem.n_rows))
         case kinds.DecisionTreeSettings():

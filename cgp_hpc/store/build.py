@@ -89,11 +89,13 @@ def _chunks(
 def _put_data(file: h5py.File, record: Record, datasets: dict[str, Dataset]) -> None:
     """One that is lost stays out, until a job brings it again."""
     data, built = file.create_group("data"), record.built
+    file.flush()  # HDF5 would otherwise put the root's list of names at the very end
     for place, name in enumerate(record.catalogue.datasets):
         if built and built.is_whole and str(place) in built.file["data"]:
             data.copy(built.file["data"][str(place)], str(place))
         elif dataset := (built and built.dataset(name)) or datasets.get(name):
             put_dataset(data.create_group(str(place)), name, dataset)
+    file.flush()
 
 
 class Extras(NamedTuple):

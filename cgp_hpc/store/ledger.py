@@ -1,8 +1,12 @@
 """How far the stored runs take the stored study."""
 
+from collections import Counter
+from collections.abc import Iterator
+
 import numpy as np
 
 from ..study.identity import FINAL, TUNING, Condition
+from ..study.versions import version_changes
 from .record import Record
 
 _SLOT = np.dtype([("done", np.bool_), ("score", float)])
@@ -23,7 +27,22 @@ class Ledger:
             if len(candidates) == 1
         }
         self.add_runs(record.runs)
+        self.outdated = list(self._outdated(record))
         self.add_selections(record.selections)
+
+    def _outdated(self, record: Record) -> Iterator[str]:
+        """Why runs that the folder's study used a moment ago are no longer used."""
+        before, entries = (
+            record.built.catalogue.rows if record.built else {},
+            self.catalogue.entries,
+        )
+        counts, causes = np.bincount(record.runs["config"], minlength=len(entries)), Counter[str]()
+        for config, row in before.items():
+            if (now := self.index.get(config, row)) != row:
+                changes = version_changes(entries[row].versions, entries[now].versions)
+                causes["; ".join(changes)] += counts[row]
+        for cause, count in (+causes).items():
+            yield f"The version of {cause}, so {count:,} stored runs are superseded."
 
     def add_runs(self, runs: np.ndarray) -> None:
         order = np.lexsort((runs["stage"], runs["config"]))
