@@ -2,6 +2,7 @@
 seed: 1
 datasets:
   - name: insurance
+    copies: apart  # the challenge's own test set, whole
     path: [ticdata2000.txt, [ticeval2000.txt, tictgts2000.txt]]
     target: -1
     holdout: {rows: 5822, in_order: true}

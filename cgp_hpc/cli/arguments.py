@@ -75,6 +75,8 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
     add = command("predict", "exporting", "print a JSON model's predictions as CSV").add_argument
     add("model", metavar="MODEL.json", type=Path)
     add("table", metavar="TABLE", type=Path)
+    carry = "copy this column to the output; a name or a number"
+    add("--id", metavar="COLUMN", action="append", default=[], help=carry)
     add("--header", action=argparse.BooleanOptionalAction, help="only if the file leaves a doubt")
     add(
         "--delimiter",
@@ -83,6 +85,7 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
         metavar="CHARACTER",
     )
     add("--decimal", choices=".,", metavar="MARK")
+    add("--dates", choices=["day_first", "month_first"])
     add("--encoding")
     add("--sheet")
 

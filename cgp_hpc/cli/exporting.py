@@ -1,15 +1,11 @@
 """`export` and `predict`."""
 
 import sys
-import warnings
 from argparse import Namespace
 
-import numpy as np
-
+from ..errors import InputError
 from ..models.model import Model
 from ..registry import DECODERS
-
-LEAST_AGREEMENT = 0.999
 
 
 def _note(message: object) -> None:
@@ -18,8 +14,7 @@ def _note(message: object) -> None:
 
 def export(arguments: Namespace) -> None:
     from ..analysis.summary import best_run, final_runs
-    from ..models.export import python_agreement
-    from ..store.evolved import stored_model, stored_test_rows
+    from ..store.evolved import stored_model
     from ..store.ledger import Ledger
     from ..store.record import Record
 
@@ -33,34 +28,37 @@ def export(arguments: Namespace) -> None:
         model = stored_model(record, index)
         if synthetic := [one.name for one in model.inputs if one.synthetic]:
             _note(f"these inputs are synthetic, and not in your table: {', '.join(synthetic)}")
-        if arguments.format == "python":
-            agreement = python_agreement(model, stored_test_rows(record, index))
-            if agreement < LEAST_AGREEMENT:
-                _note(
-                    f"this model is sensitive to rounding: the Python agrees with it on only "
-                    f"{agreement:.2%} of its test rows. The JSON model with `predict` is exact."
-                )
+    if arguments.format in ("sympy", "latex", "dot") and (
+        model.rounding.differing or model.rounding.out_of_range
+    ):
+        _note(" ".join(model.rounding.caveats()))
+    elif model.rounding.undefined:
+        _note(model.rounding.on_undefined)
     sys.stdout.buffer.write(model.export(arguments.format).encode())
 
 
 def predict(arguments: Namespace) -> None:
     import pandas as pd
 
-    from ..data.reading.cells import TableFormat
-    from ..models.new_rows import read_rows
+    from ..data.reading.cells import TableFormat, distinct
+    from ..data.reading.header import ColumnFinder
+    from ..models.new_rows import cells_of, run_on
 
     model = Model.load(arguments.model)
-    options = TableFormat(*(getattr(arguments, key) for key in TableFormat._fields[:-1]))
-    with warnings.catch_warnings(record=True) as caught:
-        values, n_rows = read_rows(model, arguments.table, options)
-    for warning in caught:
-        _note(warning.message)
-    if absent := [one.name for one in model.inputs if one.synthetic and one.name not in values]:
-        _note(f"the table lacks the synthetic {', '.join(absent)}; using their expected values")
-    outputs = model.compute(values, n_rows)
-    predictions = pd.DataFrame(
-        {model.target: np.array(model.classes, object)[model.decide(outputs)]}
-    )
+    options = TableFormat(*(getattr(arguments, key) for key in TableFormat._fields))
+    cells = cells_of(model, arguments.table, options)
+    try:
+        carried = list(map(ColumnFinder(cells.names).find, arguments.id))
+    except ValueError as error:
+        raise InputError(f"{arguments.table}: --id: {error}") from None
+    outputs, notes = run_on(model, cells, options, in_full=True)
+    for note in notes:
+        _note(note)
+    columns = []
+    for index in carried:
+        codes, texts = distinct(cells.columns[index])
+        columns.append(pd.Series(pd.array(texts, object)[codes], name=cells.name(index)))
+    columns.append(pd.Series(model.labels(outputs), name=model.target))
     if DECODERS[model.rule].rank:
-        predictions.insert(1, "rank_score", outputs[0], allow_duplicates=True)
-    predictions.to_csv(sys.stdout.buffer, index=False)
+        columns.append(pd.Series(outputs[0], name="rank_score"))
+    pd.concat(columns, axis=1).to_csv(sys.stdout.buffer, index=False)

@@ -28,7 +28,6 @@ class Plan(NamedTuple):
     name: str
     study: Study
     datasets: dict[str, Dataset]
-    notes: dict[str, list[str]]
     folder: Path
     estimate: Estimate
 
@@ -56,13 +55,13 @@ def make_plan(arguments: Namespace) -> Plan:
     require_backend(file.study.ranking.backend)
     name = file.path.stem
     folder = arguments.out or Path("results", name)
-    datasets, notes = load_datasets(file, _stored_tables(file, folder))
+    datasets = load_datasets(file, _stored_tables(file, folder))
     needs = estimate(Grid.of(file.study), datasets)
     require_memory(needs.memory, f"{arguments.study}: one worker")
-    return Plan(name, file.study, datasets, notes, folder, needs)
+    return Plan(name, file.study, datasets, folder, needs)
 
 
-def _describe_column(column: Column, values: np.ndarray) -> str:
+def _describe_column(column: Column, values: np.ndarray, unit: str) -> str:
     present = values[~np.isnan(values)]
     missing = f", {len(values) - len(present):,} missing" if len(present) < len(values) else ""
     if column.categories:
@@ -70,17 +69,26 @@ def _describe_column(column: Column, values: np.ndarray) -> str:
         return f"{len(column.categories)} categories ({shown}){missing}"
     if not len(present):
         return "empty"
-    return f"numbers from {present.min():.6g} to {present.max():.6g}{missing}"
+    ends = np.array([present.min(), present.max()])
+    if unit == "date":
+        first, last = np.floor(ends).astype("datetime64[D]")
+        return f"dates from {first} to {last}, as days{missing}"
+    written = {"": "", "%": ", written as percentages"}.get(unit, f", in {unit}")
+    return "numbers from {:.10g} to {:.10g}".format(*ends) + written + missing
 
 
 def _describe(name: str, dataset: Dataset) -> Iterator[str]:
     yield f"{name}: {TASKS[dataset.task].summary(dataset)}"
-    if not dataset.classes:
+    if not TASKS[dataset.task].splits_rows:
         return
     for column, values in zip(dataset.columns[:MOST_SHOWN], dataset.values, strict=False):
-        yield f"  {column.name!r}: {_describe_column(column, values)}"
+        unit = dataset.reading.get("units", {}).get(column.name, "")
+        yield f"  {column.name!r}: {_describe_column(column, values, unit)}"
     if len(dataset.columns) > MOST_SHOWN:
         yield f"  and {len(dataset.columns) - MOST_SHOWN:,} more"
+    if not dataset.classes:
+        yield f"  target {dataset.target!r}: {_describe_column(Column(''), dataset.labels, '')}"
+        return
     counts = zip(dataset.classes[:MOST_SHOWN], np.bincount(dataset.labels), strict=False)
     yield f"  target {dataset.target!r}: " + ", ".join(f"{one!r} {n:,}" for one, n in counts)
 
@@ -89,7 +97,7 @@ def show_plan(made: Plan, in_detail: bool) -> None:
     print(made)
     for entry in (entry for entry in made.study.datasets if entry.path):
         lines = list(_describe(entry.name, made.datasets[entry.name]))
-        notes = [f"  {note}" for note in made.notes[entry.name]]
+        notes = [f"  {note}" for note in made.datasets[entry.name].notes]
         print(*lines[: None if in_detail else 1], *notes, sep="\n")
     for line in describe_tuning(Grid.of(made.study), made.datasets.__getitem__):
         print(line)

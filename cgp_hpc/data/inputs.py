@@ -7,6 +7,7 @@ import numpy as np
 from .dataset import Dataset
 
 NONE = -1
+ROUNDING = 2.0**-49  # a few units in the last place
 INPUT = np.dtype(
     [
         ("source", np.int32),  # the table's column, or NONE for an input made from nothing
@@ -19,9 +20,9 @@ INPUT = np.dtype(
 )
 
 
-def _spread(values: np.ndarray) -> tuple[float, float]:
+def _spread(values: np.ndarray, noise: float = 0) -> tuple[float, float]:
     low, high = float(values.min()), float(values.max())
-    if low == high:
+    if high - low <= noise * abs(low):
         return low, 1.0
     # Measuring in a power of two changes no digit, and squares then cannot overflow or vanish.
     unit = 2.0 ** (np.frexp(max(-low, high))[1] - 1)
@@ -31,7 +32,8 @@ def _spread(values: np.ndarray) -> tuple[float, float]:
 
 def fit_inputs(dataset: Dataset, rows: np.ndarray, standardised: bool = True) -> np.ndarray:
     """Fit on these rows alone, down to which categories get an input."""
-    inputs = []
+    # 0.3 and 0.1 + 0.2 are one value. Stored data sets with no `reading` were not fitted so.
+    inputs, noise = [], ROUNDING if dataset.reading else 0
     for source, column in enumerate(dataset.columns):
         values = dataset.values[source, rows]
         missing = np.isnan(values)
@@ -47,7 +49,7 @@ def fit_inputs(dataset: Dataset, rows: np.ndarray, standardised: bool = True) ->
             for category in present[1:] if len(present) == 2 else present:
                 inputs.append((source, category, False, fill, *_spread(1.0 * (values == category))))
         else:
-            inputs.append((source, NONE, False, fill, *_spread(values)))
+            inputs.append((source, NONE, False, fill, *_spread(values, noise)))
     fitted = np.array(inputs, INPUT)
     if not standardised:
         fitted["mean"], fitted["scale"] = 0, 1

@@ -7,12 +7,15 @@ import numpy as np
 from ..data.dataset import Dataset
 from ..data.inputs import NONE
 from ..data.redundancy import ingredients
-from ..learners.evolved import load_evaluator
 from ..programs.functions import function_at
 from ..programs.program import CONSTANT, UNUSED, Program
 from ..programs.trim import keep_only, needed_positions
 from ..registry import DECODERS, KINDS, TASKS
-from .model import VERSION, Input, Model, Node, Part
+from .format import VERSION, Input, Node, Part, Reading, Source
+from .model import Model
+from .rounding import measure_rounding
+
+CHECKED_ROWS, CHECKED_VALUES = 2000, 10**7  # at most, in measuring a model's rounding
 
 
 def _part(dataset: Dataset, fitted: np.void, weight: float = 1.0) -> Part:
@@ -54,26 +57,46 @@ def _node(function: int, arguments: np.ndarray, value: float) -> Node:
     )
 
 
+def _source(dataset: Dataset, index: int) -> Source:
+    (name, categories), values = dataset.columns[index], dataset.values[index]
+    present = values[~np.isnan(values)]
+    return Source(
+        unit=dataset.reading.get("units", {}).get(name, ""),
+        range=None if categories or not len(present) else (present.min(), present.max()),
+        has_gaps=len(present) < len(values),
+        grouped=name in dataset.reading.get("grouped", ()),
+    )
+
+
 def assemble(
     dataset: Dataset, inputs: list[Input], program: Program, rule: str, targets: Sequence[int]
 ) -> Model:
     """`targets` gives the prediction that stands for each class. Unused inputs are left out."""
-    load_evaluator()
     needed = needed_positions(program)
     inputs = [one for one, used in zip(inputs, needed, strict=False) if used]
     program = keep_only(program, needed)
     classes = dict(zip(targets, TASKS[dataset.task].labels(dataset), strict=True))
     n_predictions = DECODERS[rule].n_labels(len(program.outputs))
-    read = {part.column for one in inputs for part in one.parts}
-    return Model(
+    indices = {column.name: index for index, column in enumerate(dataset.columns)}
+    read = {part.column: indices[part.column] for one in inputs for part in one.parts}
+    model = Model(
         format="cgp_hpc model",
-        version=VERSION,
+        version=VERSION if dataset.reading else 1,  # nothing in it then needs a later reader
         target=dataset.target,
         classes=[classes.get(prediction) for prediction in range(n_predictions)],
         rule=rule,
         categories={name: list(known) for name, known in dataset.columns if known and name in read},
         unnamed_columns=dataset.unnamed_columns,
+        reading=Reading.model_validate(dataset.reading),
+        sources={name: _source(dataset, index) for name, index in read.items()},
         inputs=inputs,
         nodes=[_node(*node) for node in program.nodes.tolist()],
         outputs=program.outputs.tolist(),
     )
+    taken = set(map(model.position, [*indices, dataset.target]))
+    model.left_out = [one for one in range(dataset.unnamed_columns) if one not in taken]
+    count = min(len(dataset.labels), CHECKED_ROWS, CHECKED_VALUES // (len(model.nodes) + 1) + 1)
+    rows = np.linspace(0, len(dataset.labels) - 1, count).astype(int)
+    values = {name: dataset.values[index, rows] for name, index in read.items()}
+    model.rounding = measure_rounding(model, values, count)
+    return model

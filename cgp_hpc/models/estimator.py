@@ -1,20 +1,23 @@
 """CGP as a scikit-learn classifier."""
 
+import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import fields
 from typing import Any, Self
 
 import numpy as np
 from joblib import Parallel, delayed
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import check_random_state
+from sklearn.utils import check_random_state, check_X_y
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..data.dataset import Column, Dataset
 from ..data.folds import Split
 from ..data.inputs import fit_inputs
+from ..data.leaks import FEW, counts_rows
+from ..data.reading.spelling import quantity
 from ..data.redundancy import BASELINE, input_values
 from ..errors import InputError
 from ..learners import Watch, cgp
@@ -27,23 +30,39 @@ _DEFAULT = CgpSettings()
 BEYOND_FLOAT32 = 1e39  # stands for infinity, which scikit-learn's metrics refuse
 
 
-def _find_categories(frame: Any) -> dict[int, tuple[str, ...]]:
-    """By position: the values of each column of text, categories or truth values."""
-    from ..data.reading.categories import read_categories
-    from ..data.reading.cells import from_columns
-    from ..data.reading.numbers import looks_numeric
-    from ..data.reading.reader import FEW
+def _warn(notes: Iterable[str]) -> None:
+    for note in notes:
+        warnings.warn(note, stacklevel=4)
 
-    found = {}
-    for index, (name, dtype) in enumerate(frame.infer_objects().dtypes.items()):
-        if dtype.kind in "Ob":
-            found[index] = read_categories(from_columns(frame.iloc[:, [index]]).columns[0])[1]
-            if dtype != "category" and sum(map(looks_numeric, found[index][: 2 * FEW])) > FEW:
-                raise InputError(
-                    f"column '{name}' holds numbers as text; convert it with pandas.to_numeric, "
-                    "or with astype('category') if they are names"
-                )
-    return found
+
+def _read_frame(frame: Any, names: list[str]) -> tuple[np.ndarray, tuple[Column, ...], dict]:
+    """As a study reads a table, except that text with a few bare numbers in it is codes."""
+    from ..data.reading.attributes import read_attributes, unnamed_indices
+    from ..data.reading.cells import distinct, from_frame, is_text
+
+    def is_coded(index: int) -> bool:
+        kind, column = frame.dtypes.iloc[index], cells.columns[index]
+        if kind == "category" or kind.kind == "m" or not is_text(column):
+            return bool(kind == "category")
+        texts = distinct(column)[1]
+        return sum(bool(re.fullmatch(r"[\d.,eE+-]*\d\.?", t)) for t in texts) <= FEW and all(
+            not (read := quantity(text, ".", "day_first") or quantity(text, ",", "month_first"))
+            or not read[1]
+            for text in texts[: 2 * FEW]
+        )
+
+    cells = from_frame(frame, "X")._replace(titles=names)
+    indices = unnamed_indices(cells) if len(names) > 1 else []
+    _warn(f"left out '{names[index]}', an unnamed index" for index in indices)
+    kept = [index for index in range(len(names)) if index not in indices]
+    wanted = [index for index in kept if not is_coded(index)]
+    values, columns, _, reading, _ = read_attributes(cells, kept, wanted, set(kept))
+    _warn(
+        f"column '{column.name}' only counts the rows, so the model may learn their order"
+        for column, row in zip(columns, values, strict=True)
+        if not column.categories and column.name not in reading["units"] and counts_rows(row)
+    )
+    return values, columns, reading
 
 
 class CGPClassifier(ClassifierMixin, BaseEstimator):
@@ -51,7 +70,7 @@ class CGPClassifier(ClassifierMixin, BaseEstimator):
 
     The parameters are a study's `algorithm` settings, with `metric` for `score`. The best on the
     training rows of `restarts` searches is kept, and `n_jobs` of them run at once. Missing values
-    are filled in, and a DataFrame's text and category columns are one-hot encoded.
+    are filled in, and a DataFrame's columns are read as a study reads a table's.
 
     After fitting, `model_` is the model, and `trace_` holds the iterations and training scores
     of its improvements.
@@ -98,28 +117,6 @@ class CGPClassifier(ClassifierMixin, BaseEstimator):
             raise InputError(cause)
         return settings
 
-    def _encode(self, X: Any, reset: bool) -> Any:
-        """Replace a DataFrame's text by each category's index, as reading a table does."""
-        if reset:
-            self._categories: dict[int, tuple[str, ...]] = {}
-        if not hasattr(X, "iloc"):
-            if self._categories:
-                raise InputError("the model has text columns, so it needs a DataFrame")
-            return X
-        from ..data.reading.categories import match_categories
-        from ..data.reading.cells import from_columns
-
-        if reset:
-            self._categories = _find_categories(X)
-        X = X.copy() if self._categories else X
-        for index in (index for index in self._categories if index < X.shape[1]):
-            cells = from_columns(X.iloc[:, [index]])
-            indices, message = match_categories(cells, 0, self._categories[index])
-            if message:
-                warnings.warn(message, stacklevel=1)
-            X.isetitem(index, indices)
-        return X
-
     def _names(self) -> list[str]:
         return list(
             getattr(self, "feature_names_in_", map("x{}".format, range(self.n_features_in_)))
@@ -127,18 +124,26 @@ class CGPClassifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any) -> Self:
         settings = self._settings()
-        X, y = validate_data(
-            self, self._encode(X, True), y, dtype=float, ensure_all_finite="allow-nan"
-        )
+        if hasattr(X, "iloc") and X.ndim == 2:
+            validate_data(self, X, y, skip_check_array=True)
+            values, columns, reading = _read_frame(X, self._names())
+            X, y = check_X_y(values.T, y, ensure_all_finite="allow-nan", estimator=self)
+        else:
+            X, y = validate_data(self, X, y, dtype=float, ensure_all_finite="allow-nan")
+            columns, reading = tuple(map(Column, self._names())), {"decimal": None}
         check_classification_targets(y)
         self.classes_, labels = np.unique(y, return_inverse=True)
         if (n_classes := len(self.classes_)) < 2:
             raise InputError("y has one class; at least two are needed")
-        columns = [
-            Column(name, self._categories.get(i, ())) for i, name in enumerate(self._names())
-        ]
         dataset = Dataset(
-            X.T, labels, tuple(columns), "y", tuple(map(str, self.classes_)), one_hot=True
+            X.T,
+            labels,
+            columns,
+            "y",
+            tuple(map(str, self.classes_)),
+            one_hot=True,
+            unnamed_columns=0 if hasattr(self, "feature_names_in_") else self.n_features_in_,
+            reading=reading,
         )
         inputs = fit_inputs(dataset, np.arange(len(y)))
         every = np.ones(len(y), np.bool_)
@@ -157,16 +162,26 @@ class CGPClassifier(ClassifierMixin, BaseEstimator):
         best = max(fits, key=lambda fit: fit.train_score)
         program, described = best.candidates[0].program, describe_inputs(dataset, inputs)
         self.model_ = assemble(dataset, described, program, settings.rule, targets.tolist())
+        if self.classes_.dtype.kind in "biuf":
+            self.model_.classes = self.classes_[targets].tolist()
         self.trace_, self.n_iter_ = tuple(best.trace[:2]), best.iterations
         return self
 
     def decision_function(self, X: Any) -> np.ndarray:
         """The program's outputs. They are not probabilities, and may be of any size."""
         check_is_fitted(self)
-        X = validate_data(
-            self, self._encode(X, False), dtype=float, ensure_all_finite="allow-nan", reset=False
-        )
-        outputs = self.model_.compute(dict(zip(self._names(), X.T, strict=True)), len(X))
+        from ..data.reading.cells import TableFormat, from_frame
+        from .new_rows import run_on
+
+        if hasattr(X, "iloc") and X.ndim == 2:
+            validate_data(self, X, skip_check_array=True, reset=False)
+        elif self.model_.categories:
+            raise InputError("the model has text columns, so it needs a DataFrame")
+        else:
+            X = validate_data(self, X, dtype=float, ensure_all_finite="allow-nan", reset=False)
+        cells = from_frame(X, "X")._replace(titles=self._names(), found=TableFormat(header=True))
+        outputs, notes = run_on(self.model_, cells)
+        _warn(notes)
         outputs = np.fmin(np.fmax(outputs.astype(float), -BEYOND_FLOAT32), BEYOND_FLOAT32)
         return outputs[0] if len(outputs) == 1 else outputs[::-1].T
 

@@ -1,104 +1,50 @@
-"""A model in other languages. Each node is one line, so shared parts stay shared."""
+"""A model in other languages."""
 
-import inspect
 import json
-from collections.abc import Callable, Iterator
-from typing import Any
+import math
+import re
+from collections.abc import Iterator
 
 import numpy as np
 
 from .. import latex
-from ..data.reading.categories import WHOLE_NUMBER
 from ..errors import InputError, suggest
-from ..registry import DECODERS, FUNCTIONS
-from .model import Input, Model, Part
+from ..registry import DECODERS
+from .format import Definition, Input, Part
+from .formulas import input_formula, node_lines, symbols_of
+from .python import python
 
-_PYTHON_HELPERS = r"""
-def _number(column, fill):
-    values = np.asarray(column, dtype=float)
-    return np.where(np.isnan(values), fill, values)
-
-
-def _category(column, categories, fill):
-    def index(cell):
-        text = re.sub(WHOLE_NUMBER, r"\1", str(cell).strip())
-        if cell is None or isinstance(cell, float) and cell != cell or text in ("", "?", "<NA>"):
-            return fill
-        return categories.index(text) if text in categories else np.nan
-
-    return np.array([index(cell) for cell in column], dtype=float)
-"""
+DIGITS = 8  # of a scale, in print; float32 has no more
 
 
-def _symbols(model: Model, template: str) -> list[str]:
-    counts = {"x": len(model.inputs), "v": len(model.nodes)}
-    return [
-        template.format(letter, n + 1) for letter, count in counts.items() for n in range(count)
-    ]
+def _on_columns(model: Definition) -> Iterator[str]:
+    """What a formula leaves unsaid about its columns."""
+    units = {"%": "is a fraction, so 45% is 0.45", "date": "is in days since 1970 began, in UTC"}
+    for part in {part.column: part for part in model.parts}.values():
+        source, known = model.sources.get(part.column), model.categories.get(part.column)
+        if source and source.unit in units:
+            yield f"{part.column!r} {units[source.unit]}."
+        if known and part.category is None:
+            yield f"{part.column!r} is a place, from 0, in {known!r}."
+        if source and source.has_gaps:
+            fill = known[int(part.fill)] if known else part.fill
+            yield f"Where {part.column!r} is missing, it is {fill!r}."
 
 
-def _node_lines(model: Model, language: str, symbols: list[str]) -> Iterator[tuple[str, str]]:
-    for symbol, node in zip(symbols[len(model.inputs) :], model.nodes, strict=True):
-        if node.function == "constant":
-            yield symbol, str(np.float32(node.value))
-        else:
-            form = getattr(FUNCTIONS[node.function], language)
-            yield symbol, form.format(*(symbols[argument] for argument in node.arguments))
-
-
-def _sum(one: Input, value: Callable[[Part], str], times: str = "*") -> str:
-    terms = (
-        f"{part.weight!r} {times} " * (part.weight != 1)
-        + (
-            f"(({value(part)} {'-+'[part.mean < 0]} {abs(part.mean)!r}) / {part.scale!r})"
-            if (part.mean, part.scale) != (0, 1)
-            else value(part)
-        )
-        for part in one.parts
-    )
-    return " + ".join(terms) or "0"
-
-
-def _python(model: Model) -> Iterator[str]:
-    def value(part: Part) -> str:
-        column = f"table[{part.column!r}]"
-        if part.column not in model.categories:
-            return f"_number({column}, {part.fill!r})"
-        index = f"_category({column}, {model.categories[part.column]!r}, {part.fill!r})"
-        return index if part.category is None else f"(1.0 * ({index} == {part.category}))"
-
-    symbols, label = _symbols(model, "{}{}"), DECODERS[model.rule].label
-    yield '"""An evolved model. A table is a DataFrame, or a dict of columns."""\n'
-    yield f"import re\n\nimport numpy as np\n\nTARGET = {model.target!r}"
-    yield f"CLASSES = {model.classes!r}\nWHOLE_NUMBER = {WHOLE_NUMBER!r}\n"
-    yield _PYTHON_HELPERS
-    yield '\n@np.errstate(all="ignore")\ndef outputs(table):\n    f32 = np.float32'
-    for symbol, one in zip(symbols, model.inputs, strict=False):
-        if one.synthetic:
-            given = f"_number(table[{one.name!r}], 0) if {one.name!r} in table"
-            yield f"    {symbol} = f32({given} else {_sum(one, value)})  # synthetic"
-        else:
-            yield f"    {symbol} = f32({_sum(one, value)})"
-    yield from (f"    {name} = f32({text})" for name, text in _node_lines(model, "numpy", symbols))
-    yield "    rows = len(table[next(iter(table))])"
-    listed = ", ".join(symbols[position] for position in model.outputs)
-    yield f"    return np.array([np.broadcast_to(y, rows) for y in [{listed}]])\n\n"
-    yield inspect.getsource(label) + "\n\ndef predict(table):"
-    yield f"    indices = {label.__name__}(outputs(table)).astype(int)"
-    yield "    return np.array(CLASSES, dtype=object)[indices]"
-
-
-def _sympy(model: Model) -> Iterator[str]:
+def _sympy(model: Definition) -> Iterator[str]:
     def value(part: Part) -> str:
         column = f"sp.Symbol({part.column!r}, real=True)"
         if part.category is None:
             return column
         return f"sp.KroneckerDelta({column}, {part.category})"
 
-    symbols = _symbols(model, "{}{}")
+    symbols = symbols_of(model)
     yield '"""An evolved model. `steps` defines each symbol from earlier ones, as sp.cse does.\n'
     yield f"What a row gets: {DECODERS[model.rule].meaning}"
-    yield 'A column in CATEGORIES stands for its index there."""\n\nimport sympy as sp\n'
+    yield "A column in CATEGORIES stands for its index there.\n"
+    yield from model.rounding.caveats()
+    yield '"""\n\nimport sympy as sp\n'
+    yield from (f"# {line}" for line in _on_columns(model))
     yield f"CLASSES = {model.classes!r}\nCATEGORIES = {model.categories!r}"
     yield from (f"{symbol} = sp.Dummy({symbol!r}, real=True)" for symbol in symbols)
     yield "steps = ["
@@ -107,13 +53,13 @@ def _sympy(model: Model) -> Iterator[str]:
         yield (
             f"    ({symbol}, {given}),  # synthetic"
             if one.synthetic
-            else f"    ({symbol}, {_sum(one, value)}),"
+            else f"    ({symbol}, {input_formula(one, value)}),"
         )
-    yield from (f"    ({name}, {text})," for name, text in _node_lines(model, "sympy", symbols))
+    yield from (f"    ({name}, {text})," for name, text in node_lines(model, "sympy", symbols))
     yield f"]\noutputs = [{', '.join(symbols[position] for position in model.outputs)}]"
 
 
-def _latex(model: Model) -> Iterator[str]:
+def _latex(model: Definition) -> Iterator[str]:
     def text(name: str) -> str:
         return f"\\text{{{latex.escape(name)}}}"
 
@@ -122,56 +68,71 @@ def _latex(model: Model) -> Iterator[str]:
             return text(part.column)
         return f"[{text(part.column)} = {text(model.categories[part.column][part.category])}]"
 
-    symbols = _symbols(model, "{}_{{{}}}")
+    symbols = symbols_of(model, "{}_{{{}}}")
     lines = [
-        (symbol, text(f"{one.name} (synthetic)") if one.synthetic else _sum(_rounded(one), value))
+        (
+            symbol,
+            text(f"{one.name} (synthetic)")
+            if one.synthetic
+            else input_formula(_rounded(one), value, _in_powers),
+        )
         for symbol, one in zip(symbols, model.inputs, strict=False)
     ]
-    lines += _node_lines(model, "latex", symbols)
+    lines += ((name, _in_powers(one)) for name, one in node_lines(model, "latex", symbols))
     lines += [(f"y_{{{text(name)}}}", symbols[position]) for name, position in output_names(model)]
     yield r"% Needs \usepackage{amsmath} and \usepackage[T1]{fontenc}."
     yield f"% What a row gets: {DECODERS[model.rule].meaning}\n% Division and ln give 1 near zero."
+    yield from (f"% {line}" for line in model.rounding.caveats())
+    yield from (f"% {latex.escape(line)}" for line in _on_columns(model))
     yield "{\\allowdisplaybreaks\\begin{align*}"
     yield " \\\\\n".join(f"{name} &= {formula}" for name, formula in lines)
     yield "\\end{align*}}"
 
 
+def _in_powers(number: object) -> str:
+    return re.sub(r"^(-?[\d.]+)e\+?(-?)0*(\d+)$", r"(\1 \\times 10^{\2\3})", str(number))
+
+
 def _rounded(one: Input) -> Input:
-    parts = [
-        part.model_copy(
-            update={key: float(f"{getattr(part, key):.6g}") for key in ("mean", "scale")}
-        )
-        for part in one.parts
-    ]
-    return one.model_copy(update={"parts": parts})
+    """A mean is as fine as its scale, however large it is."""
+
+    def rounded(part: Part) -> Part:
+        places = DIGITS - 1 - math.floor(math.log10(part.scale))
+        update = {"mean": round(part.mean, places), "scale": round(part.scale, places)}
+        return part.model_copy(update=update)
+
+    return one.model_copy(update={"parts": list(map(rounded, one.parts))})
 
 
-def output_names(model: Model) -> list[tuple[str, int]]:
+def output_names(model: Definition) -> list[tuple[str, int]]:
     if len(model.classes) > max(2, len(model.outputs)):  # the output's value picks the label
         return [(model.target, model.outputs[0])]
     classes = model.classes[-len(model.outputs) :]
     return [
-        (name or "no class", output) for name, output in zip(classes, model.outputs, strict=True)
+        ("no class" if name is None else str(name), output)
+        for name, output in zip(classes, model.outputs, strict=True)
     ]
 
 
-def node_labels(model: Model) -> list[str]:
+def node_labels(model: Definition) -> list[str]:
     inputs = [one.name + " (synthetic)" * one.synthetic for one in model.inputs]
     return inputs + [
-        f"{node.value:g}" if not node.arguments else node.function for node in model.nodes
+        str(np.float32(node.value)).removesuffix(".0") if not node.arguments else node.function
+        for node in model.nodes
     ]
 
 
-def _dot(model: Model) -> Iterator[str]:
+def _dot(model: Definition) -> Iterator[str]:
     def quoted(label: str) -> str:
         for raw, escaped in (("\\", "\\\\"), ('"', '\\"'), ("&", "&amp;"), ("\n", "\\n")):
             label = label.replace(raw, escaped)
         return f'"{label}"'
 
     labels = node_labels(model)
+    yield from (f"// {line}" for line in model.rounding.caveats())
     yield "digraph model {\n  rankdir=LR"
     for position, one in enumerate(model.inputs):
-        scaling = "" if one.synthetic else f"\n{_sum(_rounded(one), lambda part: 'x')}"
+        scaling = "" if one.synthetic else f"\n{input_formula(_rounded(one), lambda part: 'x')}"
         style = "dashed" if one.synthetic else "solid"
         label = quoted(labels[position] + scaling)
         yield f"  p{position} [shape=box, style={style}, label={label}]"
@@ -184,25 +145,14 @@ def _dot(model: Model) -> Iterator[str]:
     yield "}"
 
 
-def _json(model: Model) -> Iterator[str]:
+def _json(model: Definition) -> Iterator[str]:
     yield json.dumps(model.model_dump(exclude_defaults=True), indent=1)
 
 
-FORMATS = {"json": _json, "python": _python, "sympy": _sympy, "latex": _latex, "dot": _dot}
+FORMATS = {"json": _json, "python": python, "sympy": _sympy, "latex": _latex, "dot": _dot}
 
 
-def export(model: Model, format: str) -> str:
+def export(model: Definition, format: str) -> str:
     if format not in FORMATS:
         raise InputError(f"unknown format '{format}'; {suggest(format, FORMATS)}")
     return "\n".join(FORMATS[format](model)) + "\n"
-
-
-def python_agreement(model: Model, table: Any) -> float:
-    """The share of rows on which the exported Python predicts what the model does.
-
-    NumPy's sin, cos, exp and log can differ from the engine's in the last bit, and some programs
-    magnify that. The only way to know is to run the export.
-    """
-    module: dict[str, Any] = {}
-    exec(export(model, "python"), module)
-    return float((module["predict"](table) == model.predict(table)).mean())

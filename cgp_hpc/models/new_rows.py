@@ -1,71 +1,184 @@
-"""Read the columns that a model needs from a new table, by name."""
+"""Run a model on a new table, which is read as the model's own table was."""
 
 import os
-import warnings
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
-from ..data.reading.categories import match_categories
-from ..data.reading.cells import Cells, TableFormat, fold, from_columns
+from ..data.reading.cells import FOUND_OUT, Cells, TableFormat, distinct, from_frame
 from ..data.reading.files import read_cells
-from ..data.reading.header import find_column, find_header
-from ..data.reading.numbers import NumberReader, looks_numeric
+from ..data.reading.header import ColumnFinder, find_header
+from ..data.reading.numbers import Numbers
+from ..data.reading.spelling import category_indices
 from ..errors import InputError
-from .model import Model, Values
+from .format import Definition, Source, Values
+
+UNITS = {"": "plain numbers", "%": "percentages", "date": "dates"}
 
 
-def _renumbered(model: Model, cells: Cells, origin: object) -> Cells:
-    """With no header, only the training file's layout is safe. The target may be left out."""
-    names = [f"column_{number + 1}" for number in range(model.unnamed_columns)]
-    if len(cells.names) == len(names) - 1:
-        names.remove(model.target)
-    if len(cells.names) != len(names):
-        cause = f"the model's table had {model.unnamed_columns} columns and no header"
-        raise InputError(f"{origin}: {len(cells.names)} columns, but {cause}")
-    return cells._replace(names=names)
+class NewRows(NamedTuple):
+    values: Values
+    notes: list[str]
+    fits: bool  # whether most rows of every column are like the model's own
 
 
-def _category_indices(model: Model, name: str, cells: Cells, index: int) -> np.ndarray:
-    indices, message = match_categories(cells, index, model.categories[name])
-    if message:
-        parts = (part for one in model.inputs for part in one.parts if part.column == name)
-        if any(part.category is None for part in parts):
-            raise InputError(message)
-        warnings.warn(f"{message}, so it matches none that the model tests for", stacklevel=1)
-    return indices
+def cells_of(model: Definition, table: Any, given: TableFormat = FOUND_OUT) -> Cells:
+    if not isinstance(table, str | os.PathLike):
+        return from_frame(table)
+    return read_cells(
+        Path(table),
+        given,
+        lambda rows: find_header(rows, model.columns(), given.header, not model.unnamed_columns),
+        model.reading.encoding,
+    )
 
 
-def read_rows(model: Model, table: Any, options: TableFormat | None = None) -> tuple[Values, int]:
-    """The values, and the number of rows."""
-    numbered = [name for name, known in model.categories.items() if any(map(looks_numeric, known))]
-    given = (options or TableFormat())._replace(categories=numbered)
-    if isinstance(table, str | os.PathLike):
-        origin = Path(table)
-        cells = read_cells(
-            origin,
-            given,
-            lambda rows: find_header(
-                rows, model.columns(), given.header, not model.unnamed_columns
-            ),
-        )
-        if model.unnamed_columns and not cells.has_header:
-            cells = _renumbered(model, cells, origin)
-    else:
-        origin, cells = Path("the table"), from_columns(table)
-    for note in cells.notes:  # predictions no longer line up with the file's lines
-        warnings.warn(note, stacklevel=1)
-    names = model.columns(present=set(map(fold, cells.names)))
-    try:
-        found = {name: find_column(cells.names, name, by_number=False) for name in names}
-    except ValueError as error:
-        raise InputError(f"{origin}: {error}") from None
+def _share(cells: Cells, index: int, rows: np.ndarray) -> str:
+    return f"{cells.at(rows.argmax(), index)}: {rows.sum():,} of {len(rows):,} rows"
+
+
+def _categories(model: Definition, name: str, cells: Cells, index: int) -> tuple[np.ndarray, str]:
+    codes, texts = distinct(cells.columns[index])
+    known = model.categories[name]
+    values = np.array(category_indices(texts, known, model.version), float)[codes]
+    if not (new := values == len(known)).any():
+        return values, ""
+    message = (
+        f"{cells.at(new.argmax(), index)}: the category '{texts[codes[new.argmax()]]}' is new to "
+        f"the model ({new.sum():,} of {len(new):,} rows have a new one)"
+    )
+    if any(part.category is None for part in model.parts if part.column == name):
+        raise InputError(message)
+    return values, f"{message}, so it matches none that the model tests for"
+
+
+def _require_unit(source: Source, unit: str, place: str) -> None:
+    """A bare number may be an amount, or the fraction that a percentage stands for."""
+    is_amount = unit not in UNITS and not source.unit
+    if unit != source.unit and not is_amount and (unit or source.unit == "date"):
+        now, before = (UNITS.get(one, f"amounts in {one}") for one in (unit, source.unit))
+        raise InputError(f"{place}: it has {now}, but the model's table had {before}")
+
+
+def _beyond(source: Source, values: np.ndarray) -> np.ndarray:
+    """The rows that are further outside the range than it is wide, or all outside if most are."""
+    if not source.range:
+        return np.zeros(len(values), np.bool_)
+    low, high = source.range
+    distance = np.fmax(low - values, values - high) - 1e-9 * abs(high)
+    is_shifted = len(values) >= 10 and (distance > 0).mean() > 0.5
+    return distance > (0 if is_shifted else high - low)
+
+
+def _read(
+    model: Definition, cells: Cells, found: dict[str, int], given: TableFormat, in_full: bool
+) -> NewRows:
+    usual = TableFormat(**dict(model.reading))
     numeric = [index for name, index in found.items() if name not in model.categories]
-    numbers, values = NumberReader(cells, numeric, given.decimal), {}
+    numbers = Numbers(cells, numeric, given, usual)
+    values, notes, fits = {}, [], True
     for name, index in found.items():
-        is_text = name in model.categories
-        values[name] = (
-            _category_indices(model, name, cells, index) if is_text else numbers.require(index)
+        source = model.sources.get(name, Source())
+        if name in model.categories:
+            column, note = _categories(model, name, cells, index)
+            odd = column == len(model.categories[name])
+        else:
+            column = numbers.read(index)
+            if not np.isnan(column).all():
+                _require_unit(source, numbers.units.get(index, ""), cells.at(0, index))
+            odd, note = _beyond(source, column), ""
+            if odd.any():
+                low, high = map(source.show, source.range or ())
+                note = (
+                    f"{_share(cells, index, odd)} are far outside the training range, {low} to "
+                    f"{high}, such as {source.show(column[odd.argmax()])}"
+                )
+        values[name], missing = column, np.isnan(column)
+        notes += [note] * bool(note)
+        fits &= (odd | missing).mean() <= 0.5
+        if missing.any() and (in_full or not source.has_gaps or missing.mean() > 0.5):
+            fill = next((part.fill for part in model.parts if part.column == name), 0)
+            known = model.categories.get(name)
+            shown = repr(known[int(fill)]) if known else source.show(fill)
+            notes.append(f"{_share(cells, index, missing)} have no value, and got {shown}")
+    return NewRows(values, notes, fits)
+
+
+def _layouts(model: Definition, cells: Cells) -> Iterator[tuple[str, list[int]]]:
+    """Ways to see a headerless table as the model's own: what it lacks, and each column's index.
+
+    A column of empty cells, which may be layout or missing values, is the index after the last.
+    """
+    indices = list(range(len(cells.columns)))
+    padded = indices.copy()
+    for position in cells.emptied:
+        padded.insert(position, len(indices))
+    is_inside = any(0 < position < len(padded) - 1 for position in cells.emptied)
+    layouts = [padded] if is_inside and len(padded) == model.unnamed_columns else [indices, padded]
+    for layout in [indices] if len(indices) == model.unnamed_columns else layouts:
+        if len(layout) == model.unnamed_columns:
+            yield "no column", layout
+        elif len(layout) == model.unnamed_columns - 1:
+            for position in model.unread_positions:
+                yield f"column {position + 1}", [*layout[:position], -1, *layout[position:]]
+
+
+def _by_position(model: Definition, cells: Cells, given: TableFormat, in_full: bool) -> NewRows:
+    names, width = model.columns(), len(cells.columns)
+    ways = {
+        tuple(layout[model.position(name)] for name in names): lacks
+        for lacks, layout in _layouts(model, cells)
+    }
+    empty = pa.nulls(len(cells.columns[0]), pa.float64())
+    cells = cells._replace(titles=[*cells.titles, ""], columns=[*cells.columns, empty])
+    if len(ways) == 1:
+        return _read(model, cells, dict(zip(names, *ways, strict=True)), given, in_full)
+    likely = []
+    for indices, lacks in ways.items():
+        with suppress(InputError):
+            rows = _read(model, cells, dict(zip(names, indices, strict=True)), given, in_full)
+            note = f"going by its values, the table lacks {lacks} of the model's own"
+            likely += [rows._replace(notes=[note, *rows.notes])] * bool(rows.fits)
+    if len(likely) == 1:
+        return likely[0]
+    raise InputError(
+        f"{cells.place(0)}: {width} columns, but the model's table had {model.unnamed_columns} and "
+        "no header, so they cannot be placed. Give it the same columns, or a header that names "
+        + ", ".join(names)
+    )
+
+
+def read_rows(
+    model: Definition, cells: Cells, given: TableFormat = FOUND_OUT, in_full: bool = False
+) -> NewRows:
+    """Unless `in_full`, a few gaps pass unremarked in a column that had gaps in training."""
+    if model.unnamed_columns and not cells.found.header:
+        return _by_position(model, cells, given, in_full)
+    finder = ColumnFinder(cells.names)
+    try:
+        found = {name: finder.find(name, by_number=False) for name in model.columns(finder)}
+    except ValueError as error:
+        raise InputError(f"{cells.place(0).rpartition(', ')[0]}: {error}") from None
+    return _read(model, cells, found, given, in_full)
+
+
+def run_on(
+    model: Definition, cells: Cells, given: TableFormat = FOUND_OUT, in_full: bool = False
+) -> tuple[np.ndarray, list[str]]:
+    """The outputs [output, row], and what users should know of them."""
+    values, notes, _ = read_rows(model, cells, given, in_full)
+    absent = [one.name for one in model.inputs if one.synthetic and one.name not in values]
+    if absent and in_full:
+        notes.append(f"the table lacks the synthetic {', '.join(absent)}; using expected values")
+    outputs = model.compute(values, len(cells.columns[0]))
+    undefined = np.isnan(outputs).any(axis=0)
+    if undefined.any() and (in_full or not model.rounding.undefined):
+        notes.append(
+            f"{cells.place(int(undefined.argmax()))}: {undefined.sum():,} of {len(undefined):,} "
+            "rows overflow to an output of NaN, which counts as the lowest, as it did in training"
         )
-    return values, len(cells.columns[0])
+    return outputs, [*cells.notes, *notes]

@@ -6,7 +6,8 @@ import pandas as pd
 from ..errors import InputError
 from ..learners.settings.stored import require_here
 from ..models.assemble import assemble, describe_inputs
-from ..models.model import Input, Model
+from ..models.format import Input
+from ..models.model import Model
 from ..programs.program import Program
 from ..registry import TASKS
 from ..runs.execute import prepare, retest
@@ -52,6 +53,8 @@ def stored_test_rows(record: Record, index: int) -> pd.DataFrame:
         table[name] = (
             np.array([*categories, None], object)[codes.astype(int)] if categories else values
         )
+        if dataset.reading.get("units", {}).get(name) == "date":
+            table[name] = (values * 86_400e6).round().astype("datetime64[us]")
     for one, values in zip(_kept_inputs(record, index), split.test.inputs, strict=True):
         if one.synthetic:
             table[one.name] = values.astype(float)

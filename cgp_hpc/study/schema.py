@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, model_
 from ..errors import suggest
 from ..learners.parsing import distinct
 from ..learners.settings import Settings
-from ..registry import KINDS, PROBLEMS
+from ..registry import KINDS, PROBLEMS, TASKS
 from ..tasks.builtin import task_of_file
 from .backends import BACKENDS
 from .fields import Count, KeyProblem, Name, Section, Several, Whole, as_list, expand, one_of
@@ -41,13 +41,19 @@ class DatasetEntry(Section):
     path: Annotated[list[Files], BeforeValidator(as_list)] = Field(default=[])
     about: str = ""  # shown if a file is missing
     target: str | None = None
+    task: Annotated[str, one_of("task", TASKS)] = "classification"
     drop: Annotated[list[str], *Several] = Field(default=[])
     categories: Annotated[list[str], *Several] = Field(default=[])
+    keep: Annotated[list[str], *Several] = Field(default=[])
+    groups: str | None = None
+    copies: Annotated[str, one_of("choice", ("together", "apart"))] | None = None
+    labels: dict[str, str | None] = Field(default={})
     one_hot: bool = True
     missing: Annotated[str, one_of("treatment", ("fill", "drop"))] = "fill"
     header: bool | None = None
     delimiter: Annotated[str, Field(pattern=r"^[\t !#-/:-@\[-`{-~]$")] | None = None
     decimal: Annotated[str, one_of("decimal mark", (".", ","))] | None = None
+    dates: Annotated[str, one_of("order", ("day_first", "month_first"))] | None = None
     encoding: Annotated[str, AfterValidator(_codec)] | None = None
     sheet: str | None = None
     holdout: Holdout | None = None
@@ -66,6 +72,11 @@ class DatasetEntry(Section):
         if self.path and not task_of_file(self.path[0][0]):
             if self.target is None:
                 raise KeyProblem(("target",), "name the column to predict, or give its number")
+            if TASKS[self.task].suffixes:
+                files = ", ".join(TASKS[self.task].suffixes)
+                raise KeyProblem(
+                    ("task",), f"{self.task} is not read from a table, but from {files}"
+                )
             return self
         given = self.model_dump(exclude_defaults=True).keys()
         for key in given - {"name", "path", "about", "holdout", "algorithm"}:

@@ -1,6 +1,6 @@
 """Load the data sets that a study names, and check that its settings suit them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,28 +10,38 @@ from ..data.dataset import Dataset, Holdout
 from ..errors import InputError
 from ..registry import PROBLEMS, TASKS
 from ..tasks.builtin import task_of_file
+from .first_reading import as_first_read
 from .loader import BUILT_IN, StudyFile
 from .schema import DatasetEntry, Study
-from .splits import HOLDOUT_PARTS, count_tuning_rows
+from .splits import HOLDOUT_PARTS, count_tuning_units, may_be_tested, strata_of, unit_name, units
 
 StoredTables = dict[str, Dataset]  # by their entry's `source`
 
 
-def _read(entry: DatasetEntry, file: StudyFile, stored: StoredTables) -> tuple[Dataset, list[str]]:
+def _with_notes(dataset: Dataset, notes: Iterable[str]) -> Dataset:
+    return replace(dataset, notes=tuple(dict.fromkeys([*dataset.notes, *notes])))
+
+
+def _read(entry: DatasetEntry, file: StudyFile, stored: StoredTables) -> Dataset:
     if not entry.path:
-        return PROBLEMS[entry.name].load(), []
+        return PROBLEMS[entry.name].load()
     folder = Path() if file.path in BUILT_IN.values() else file.path.parent
     paths = [[folder / Path(name).expanduser() for name in row] for row in entry.path]
+    copy = stored.get(entry.source)
     for missing in (path for row in paths for path in row if not path.exists()):
-        if entry.source in stored:
-            return stored[entry.source], [f"{missing} is gone; using the copy in the results"]
+        if copy:
+            return _with_notes(copy, [f"{missing} is gone; using the copy in the results"])
         cause = f"{missing} does not exist. {entry.about}".strip()
         raise InputError(f"{file.path.name}: data set {entry.name}: {cause}")
     if task := task_of_file(entry.path[0][0]):
-        return TASKS[task].read(paths[0][0]), []
-    from ..data.reading.reader import read_table
+        return TASKS[task].read(paths[0][0])
 
-    return read_table(paths, entry)
+    def read(options: DatasetEntry) -> Dataset:
+        from ..data.reading.reader import read_table
+
+        return replace(read_table(paths, options, TASKS[entry.task].read_target), task=entry.task)
+
+    return as_first_read(copy, read, entry) if copy and not copy.reading else read(entry)
 
 
 def _misfit(entry: DatasetEntry, dataset: Dataset, file: StudyFile) -> str | None:
@@ -45,15 +55,17 @@ def _misfit(entry: DatasetEntry, dataset: Dataset, file: StudyFile) -> str | Non
     if not TASKS[dataset.task].splits_rows:
         cause = f"its task is {dataset.task}, which takes no holdout or redundancy"
         return cause if entry.holdout or study.redundancy else None
-    counts = np.bincount(dataset.labels)
+    counts, n_units = np.bincount(strata_of(dataset)), len(units(dataset)[0])
     if not (holdout := entry.holdout):
-        fits = 2 <= study.folds <= counts.sum()
-        return None if fits else f"folds: should be from 2 to its {counts.sum()} rows"
+        fits = 2 <= study.folds <= n_units
+        return None if fits else f"folds: should be from 2 to its {n_units} {unit_name(dataset)}"
     if holdout.rows >= counts.sum():
         return f"holdout.rows: {holdout.rows} leaves none of its {counts.sum()} rows to test"
+    if n_units < 2 or not may_be_tested(dataset).any():
+        return "holdout: every row that is left to test is in a group that is trained on"
     if holdout.positives is None:
         return None
-    if holdout.in_order or len(counts) != 2:
+    if holdout.in_order or len(dataset.classes) != 2:
         return "holdout.positives needs two classes, and cannot go with in_order"
     fits = holdout.positives <= counts[1] and 0 < holdout.rows - holdout.positives <= counts[0]
     return None if fits else f"holdout: it has {counts[1]} positive rows and {counts[0]} others"
@@ -65,13 +77,20 @@ def _untunable(name: str, dataset: Dataset, study: Study) -> str | None:
     if not study.tunes_apart(name):
         cause = "tuning would select on its one test set; set tuning.rows: apart"
         return cause if dataset.fixed_split else None
-    rows = count_tuning_rows(dataset, study.folds).sum()
+    rows = count_tuning_units(dataset, study.folds).sum()
     if rows >= (needed := HOLDOUT_PARTS if dataset.holdout else study.folds):
         return None
     return (
-        f"tuning would have {rows} of its {len(dataset.labels)} rows, and needs {needed}; use "
-        "fewer folds, or one value for each setting. tuning.rows: shared would flatter the scores"
+        f"tuning would have {rows} of its {len(units(dataset)[0])} {unit_name(dataset)}, and needs "
+        f"{needed}; use fewer folds, or one value for each setting. tuning.rows: shared would "
+        "flatter the scores"
     )
+
+
+def _tuned_by_class(dataset: Dataset, folds: int) -> np.ndarray:
+    """A class that is the rarest in no group comes along with the others."""
+    is_dealt = np.isin(np.arange(len(dataset.classes)), units(dataset)[0])
+    return np.where(is_dealt, count_tuning_units(dataset, folds), np.inf)
 
 
 def _scarce_classes(name: str, dataset: Dataset, study: Study) -> Iterator[str]:
@@ -79,27 +98,31 @@ def _scarce_classes(name: str, dataset: Dataset, study: Study) -> Iterator[str]:
         names = [repr(dataset.classes[index]) for index in np.flatnonzero(are_scarce)]
         return ", ".join(names[:6] + ["..."] * (len(names) > 6))
 
-    tested = dataset.labels[dataset.fixed_split :]
+    testable = may_be_tested(dataset)
+    tested = dataset.labels[testable]
+    if dataset.groups is not None:  # a class counts once in each group
+        tested = np.unique(dataset.groups[testable] * np.int64(2**32) + tested) % 2**32
     needed = 1 if dataset.holdout else study.folds
     if scarce := named(np.bincount(tested, minlength=len(dataset.classes)) < needed):
         yield f"test sets that lack {scarce} are scored without it, which can raise the mean"
-    if study.tunes_apart(name) and (
-        lacks := named(count_tuning_rows(dataset, study.folds) < needed)
-    ):
+    if study.tunes_apart(name) and (lacks := named(_tuned_by_class(dataset, study.folds) < needed)):
         yield f"tuning has too few rows of {lacks} to select for it"
 
 
-def load_datasets(
-    file: StudyFile, stored: StoredTables
-) -> tuple[dict[str, Dataset], dict[str, list[str]]]:
-    """The data sets, and notes on how each was read. `stored` stands in for files that are gone."""
-    datasets, notes = {}, {}
+def _remarks(name: str, dataset: Dataset, study: Study) -> Iterator[str]:
+    if unused := len(dataset.labels) - dataset.fixed_split - may_be_tested(dataset).sum():
+        yield f"{unused:,} rows are not tested, since each shares a group with a training row"
+    if dataset.classes:
+        yield from _scarce_classes(name, dataset, study)
+
+
+def load_datasets(file: StudyFile, stored: StoredTables) -> dict[str, Dataset]:
+    """`stored` stands in for files that are gone."""
+    datasets = {}
     for entry in file.study.datasets:
-        dataset, notes[entry.name] = _read(entry, file, stored)
         holdout = Holdout(**dict(entry.holdout)) if entry.holdout else None
-        dataset = datasets[entry.name] = replace(dataset, holdout=holdout)
+        dataset = replace(_read(entry, file, stored), holdout=holdout)
         if cause := _misfit(entry, dataset, file) or _untunable(entry.name, dataset, file.study):
             raise InputError(f"{file.path.name}: data set {entry.name}: {cause}")
-        if dataset.classes:
-            notes[entry.name] += _scarce_classes(entry.name, dataset, file.study)
-    return datasets, notes
+        datasets[entry.name] = _with_notes(dataset, _remarks(entry.name, dataset, file.study))
+    return datasets

@@ -10,7 +10,7 @@ from functools import lru_cache
 import numpy as np
 
 from ..data.dataset import Dataset, Holdout
-from ..data.folds import Split, assign_folds, draw_by_class, hold_out
+from ..data.folds import Split, as_units, assign_folds, draw_by_class, hold_out
 from ..registry import TASKS
 from .grid import Grid
 from .identity import TUNING, Run
@@ -20,21 +20,54 @@ TUNING_PARTS = 3  # tuning has one of these
 HOLDOUT_PARTS = 5  # under a holdout, a tuning run is tested on at least one of these, of its rows
 
 
-def count_tuning_rows(dataset: Dataset, folds: int) -> np.ndarray:
-    """By class. A fold that lacks a class scores higher, so each keeps a row for every fold."""
-    labels, holdout = dataset.labels, dataset.holdout
+@lru_cache(32)
+def strata_of(dataset: Dataset) -> np.ndarray:
+    return TASKS[dataset.task].strata(dataset)
+
+
+def units(dataset: Dataset, rows: np.ndarray | slice = slice(None)) -> tuple[np.ndarray, ...]:
+    """Of these rows' groups, or of the rows if there are none: their strata, and each row's."""
+    return as_units(
+        strata_of(dataset)[rows], None if dataset.groups is None else dataset.groups[rows]
+    )
+
+
+def unit_name(dataset: Dataset) -> str:
+    return "rows" if dataset.groups is None else "groups"
+
+
+def count_tuning_units(dataset: Dataset, folds: int) -> np.ndarray:
+    """By stratum. A fold that lacks a class scores higher, so each keeps a unit for every fold."""
+    counts = np.bincount(
+        units(dataset, slice(dataset.fixed_split or None))[0],
+        minlength=strata_of(dataset).max() + 1,
+    )
     if dataset.fixed_split:  # no final run is tested on these anyway
-        return np.bincount(labels[: dataset.fixed_split], minlength=len(dataset.classes))
-    counts = np.bincount(labels)
-    spare = counts - (1 if holdout else folds)
+        return counts
+    spare = counts - (1 if dataset.holdout else folds)
     return np.minimum((counts + 1) // TUNING_PARTS, spare).clip(0)
+
+
+def count_tuning_rows(dataset: Dataset, folds: int) -> np.ndarray:
+    """By stratum. Groups of unequal size make it depend on the draw, and this is a typical one."""
+    strata = strata_of(dataset)
+    return np.bincount(strata[_tuning_rows(dataset, folds, 0)], minlength=strata.max() + 1)
 
 
 @lru_cache(32)  # every run of a data set has the same
 def _tuning_rows(dataset: Dataset, folds: int, seed: int) -> np.ndarray:
     if dataset.fixed_split:
         return np.arange(len(dataset.labels)) < dataset.fixed_split
-    return draw_by_class(dataset.labels, count_tuning_rows(dataset, folds), seed)
+    strata, unit = units(dataset)
+    counts = count_tuning_units(dataset, folds)[: strata.max() + 1]
+    return draw_by_class(strata, counts, seed)[unit]
+
+
+def may_be_tested(dataset: Dataset) -> np.ndarray:
+    """A mask. Under a fixed split, it leaves out rows that share a group with a training row."""
+    if not dataset.fixed_split or dataset.groups is None:
+        return np.arange(len(dataset.labels)) >= dataset.fixed_split
+    return ~np.isin(dataset.groups, dataset.groups[: dataset.fixed_split])
 
 
 def _tuning_holdout(labels: np.ndarray, holdout: Holdout) -> Holdout:
@@ -51,14 +84,15 @@ def _tuning_holdout(labels: np.ndarray, holdout: Holdout) -> Holdout:
 
 
 def split_rows(run: Run, dataset: Dataset) -> Split:
-    labels, paired = dataset.labels, PROTOCOLS[run.design.protocol].paired_folds
+    labels, paired = strata_of(dataset), PROTOCOLS[run.design.protocol].paired_folds
     seed, nothing = run.split_seed(paired), np.zeros(len(labels), np.bool_)
     if not TASKS[dataset.task].splits_rows:
         return Split(~nothing, ~nothing)
 
     def fold_of(rows: np.ndarray) -> Split:
         is_test = nothing.copy()
-        is_test[rows] = assign_folds(labels[rows], run.design.folds, seed, paired) == run.fold
+        strata, unit = units(dataset, rows)
+        is_test[rows] = assign_folds(strata, run.design.folds, seed, paired)[unit] == run.fold
         return Split(rows & ~is_test, is_test)
 
     tuning = nothing
@@ -69,11 +103,13 @@ def split_rows(run: Run, dataset: Dataset) -> Split:
             return fold_of(tuning)
         # Each run has its own split, since a ranking takes them for separate evidence.
         training, holdout = nothing.copy(), _tuning_holdout(labels[tuning], dataset.holdout)
-        training[tuning] = hold_out(labels[tuning], holdout, seed + run.fold, nothing)
+        groups = None if dataset.groups is None else dataset.groups[tuning]
+        none = nothing[tuning]
+        training[tuning] = hold_out(labels[tuning], holdout, seed + run.fold, none, groups)
         return Split(training, tuning & ~training)
     if dataset.holdout:
-        training = hold_out(labels, dataset.holdout, seed, tuning)
-        return Split(training, ~training & ~tuning)
+        training = hold_out(labels, dataset.holdout, seed, tuning, dataset.groups)
+        return Split(training, ~training & ~tuning & may_be_tested(dataset))
     training, test = fold_of(~tuning)
     # Tuning's rows lose a fold too, so that a run trains on as many rows as if nothing were tuned.
     return Split(training | fold_of(tuning).training if tuning.any() else training, test)
@@ -97,6 +133,6 @@ def describe_tuning(grid: Grid, dataset_named: Callable[[str], Dataset]) -> Iter
         return
     for name in tuned:
         if TASKS[(dataset := dataset_named(name)).task].splits_rows:
-            count = count_tuning_rows(dataset, grid.design.folds).sum()
-            rows = f"{count:,} of its {len(dataset.labels):,} rows"
+            count = count_tuning_units(dataset, grid.design.folds).sum()
+            rows = f"{count:,} of its {len(units(dataset)[0]):,} {unit_name(dataset)}"
             yield f"{name} is tuned on {rows}, and final runs are tested on the others."

@@ -14,6 +14,14 @@ NAME = "classification"
 
 
 class Classification(Task):
+    def read_target(self, *column: Any) -> tuple[np.ndarray, tuple[str, ...]]:
+        from ..data.reading.targets import read_classes
+
+        return read_classes(*column)
+
+    def strata(self, dataset: Dataset) -> np.ndarray:
+        return dataset.labels
+
     def summary(self, dataset: Dataset) -> str:
         attributes, classes = len(dataset.columns), len(dataset.classes)
         return f"{len(dataset.labels):,} rows, {attributes:,} attributes, {classes} classes"

@@ -88,6 +88,17 @@ class Task:
     def read(self, path: Path) -> Dataset:
         raise NotImplementedError
 
+    def read_target(self, *column: Any) -> tuple[np.ndarray, tuple[str, ...]]:
+        """From a table: numbers, unless a task says otherwise. It is a `TargetReader`."""
+        from ..data.reading.targets import read_numbers
+
+        return read_numbers(*column)
+
+    def strata(self, dataset: Dataset) -> np.ndarray:
+        """By row: what folds should share evenly. For numbers, it is their tenth by size."""
+        cuts = np.quantile(dataset.labels, np.arange(1, 10) / 10)
+        return np.unique(cuts.searchsorted(dataset.labels), return_inverse=True)[1]
+
     def summary(self, dataset: Dataset) -> str:
         raise NotImplementedError
 

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import cli, write_study
+from tables import read
 
 from cgp_hpc.data.inputs import fit_inputs
 from cgp_hpc.data.reading.reader import read_table
@@ -20,21 +21,12 @@ CLEAN = """größe,colour,count,label
 SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",").replace('"dark; blue"', "dark, blue")
 
 
-def read(tmp_path, *contents, name="table.csv", target="label", **options):
-    paths = [tmp_path / f"{index or ''}{name}" for index in range(len(contents))]
-    for path, content in zip(paths, contents, strict=True):
-        if content is not None:
-            path.write_bytes(content.encode() if isinstance(content, str) else content)
-    entry = DatasetEntry(name="mine", path=name, target=target, **options)
-    return read_table([[path] for path in paths], entry)[0]
-
-
 def assert_is_the_clean_table(dataset):
-    expected = [[1.5, -2.25, 1200.5, 0.75, 3], [2, 0, 1, np.nan, 2], [3, np.nan, 5, 6, 7]]
+    expected = [[1.5, -2.25, 1200.5, 0.75, 3], [3, 1, 2, 0, 3], [3, np.nan, 5, 6, 7]]
     assert np.array_equal(dataset.values, expected, equal_nan=True)
     assert [column.categories for column in dataset.columns] == [
         (),
-        ("dark, blue", "grün", "red"),
+        ("", "dark, blue", "grün", "red"),
         (),
     ]
     assert [dataset.classes[label] for label in dataset.labels] == ["yes", "no", "yes", "no", "né"]
@@ -93,15 +85,17 @@ def test_files_read_as_one_table_keep_their_decimals(tmp_path):
     frame.to_parquet(tmp_path / "t.parquet")
     paths = [[tmp_path / name] for name in ("t.xlsx", "t.parquet", "1table.csv")]
     entry = DatasetEntry(name="mine", path="t", target="label", decimal=",")
-    assert read_table(paths, entry)[0].values.tolist() == [[2.831, 2.831, 2.83, 1.5]]
+    assert read_table(paths, entry).values.tolist() == [[2.831, 2.831, 2.83, 1.5]]
 
 
 @pytest.mark.parametrize("slip", ["Né", "né.", "ne\u0301"])
 def test_labels_that_look_alike_are_pointed_out(tmp_path, slip):
-    assert len(read(tmp_path, CLEAN + f"1,red,1,{slip}\n").classes) == 4
-    entry = DatasetEntry(name="mine", path="table.csv", target="label")
-    [note] = read_table([[tmp_path / "table.csv"]], entry)[1]
-    assert ascii(slip) in note
+    dataset = read(tmp_path, CLEAN + f"1,red,1,{slip}\n")
+    assert len(dataset.classes) == 4
+    assert ascii(slip) in dataset.notes[0]
+    merged = read(tmp_path, None, labels={slip: "né"})
+    assert (merged.classes, merged.notes) == (("no", "né", "yes"), ())
+    assert merged.labels[-1] == merged.labels[-2]
 
 
 def test_labels_listed_as_categories_stay_text(tmp_path):
@@ -188,7 +182,7 @@ def test_a_doubtful_header_is_not_guessed(tmp_path):
 
 def test_preprocessing_is_fitted_on_the_training_rows(tmp_path):
     inputs = fit_inputs(read(tmp_path, CLEAN), np.array([0, 1, 4]))
-    assert inputs[["source", "category", "fill"]].tolist() == [(0, -1, 1.5), (1, 2, 2), (2, -1, 5)]
+    assert inputs[["source", "category", "fill"]].tolist() == [(0, -1, 1.5), (1, 3, 3), (2, -1, 5)]
     assert (inputs["mean"][2], inputs["scale"][2]) == (5, 2)
 
 

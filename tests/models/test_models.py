@@ -18,11 +18,8 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import cgp_hpc
 from cgp_hpc import CGPClassifier, Model
-from cgp_hpc.cli.arguments import parse
-from cgp_hpc.cli.exporting import export
 from cgp_hpc.data.redundancy import KINDS
 from cgp_hpc.errors import InputError
-from cgp_hpc.models.export import python_agreement
 from cgp_hpc.registry import FUNCTIONS, METRICS
 from cgp_hpc.store.evolved import stored_model, stored_test_rows
 from cgp_hpc.store.record import Record
@@ -55,8 +52,8 @@ def evolved(tmp_path_factory):
     return folder
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
 def test_models_reproduce_their_test_scores(evolved):
-    agreements = []
     with Record(evolved) as record:
         for index, run in enumerate(record.runs):
             model = Model.model_validate_json(stored_model(record, index).export("json"))
@@ -66,9 +63,9 @@ def test_models_reproduce_their_test_scores(evolved):
                 for values in (model.predict(rows), rows[model.target])
             )
             assert METRICS["balanced_accuracy"].score(predicted, labels) == run["test_score"]
-            agreements.append(python_agreement(model, rows))
-    assert len(agreements) == 240
-    assert np.mean(agreements) >= 0.999
+            exec(model.export("python"), python := {})
+            assert (python["predict"](rows) == model.predict(rows)).all()
+        assert len(record.runs) == 240
 
 
 def test_export_and_predict_commands(evolved, tmp_path):
@@ -164,23 +161,10 @@ def test_shared_parts_stay_shared():
     assert all(len(model.export(form)) < 50_000 for form in ("python", "sympy", "latex", "dot"))
 
 
-def test_export_says_when_the_python_disagrees(evolved, monkeypatch, capsys):
-    arguments = parse(["export", str(evolved), "best:mine", "--format", "python"])
-    export(arguments)
-    assert "sensitive" not in capsys.readouterr().err
-    fields, chain = every_function().model_dump(), ["exp", "exp", "exp", "sin"]
-    nodes = [{"function": name, "arguments": [3 + n if n else 1]} for n, name in enumerate(chain)]
-    chaotic = Model(**fields | {"nodes": nodes, "outputs": [7], "classes": ["a", "b"]})
-    monkeypatch.setattr("cgp_hpc.store.evolved.stored_model", lambda *_: chaotic)
-    monkeypatch.setattr("cgp_hpc.store.evolved.stored_test_rows", lambda *_: awkward_table(5000))
-    export(arguments)
-    assert "this model is sensitive to rounding" in capsys.readouterr().err
-
-
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 2}, "upgrade"),
+        ({"version": 3}, "upgrade"),
         ({"version": "one"}, "version Input should be a valid integer"),
         ({"outputs": [99]}, "not a position"),
         ({"nodes": [{"function": "add", "arguments": [0, 4]}]}, "2 earlier positions"),
@@ -246,8 +230,8 @@ def test_codes_and_truth_values_match_however_they_are_saved(tmp_path):
         assert list(python["predict"](table)) == list(fitted.predict(table)) == list(y)
     with pytest.warns(UserWarning, match=r"'4' is new to the model \(24 of 24 rows"):
         fitted.predict(X.assign(stage=4))
-    with pytest.raises(InputError, match="'bmi' holds numbers as text"):
-        fitted.fit(X.assign(bmi=["?", *map(str, range(23))]), y)
+    as_text = X.assign(bmi=["?", *map(str, range(23))])
+    assert not fitted.fit(as_text, as_text["bmi"].str.len()).model_.categories.get("bmi")
 
 
 def test_predict_says_when_it_skips_a_row(tmp_path):

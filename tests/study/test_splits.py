@@ -160,7 +160,9 @@ def test_runs_on_shared_rows_are_never_reused_as_if_apart(tmp_path):
 
 
 def test_a_table_too_small_to_tune_is_refused(tmp_path):
-    pd.DataFrame({"x": range(12), "y": ["a", "b"] * 6}).to_csv(tmp_path / "tiny.csv", index=False)
+    pd.DataFrame({"x": np.arange(12) / 2, "y": ["a", "b"] * 6}).to_csv(
+        tmp_path / "tiny.csv", index=False
+    )
     study = {
         "datasets": [{"name": "tiny", "path": "tiny.csv", "target": "y"}],
         "algorithm": {"nodes": [5, 9], "iterations": 50},

@@ -1,58 +1,82 @@
-"""Columns whose values are names."""
+"""Columns whose values are names: attributes' categories, and classes."""
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 import numpy as np
-import pyarrow.compute as pc
 
-from .cells import Cells, as_text, fold
-from .numbers import BLANK
+from ...errors import InputError
+from ..leaks import FEW
+from .cells import Cells
+from .numbers import Numbers
+from .spelling import MISSING, fold, gist, plainly
 
-WHOLE_NUMBER = r"^(-?\d+)[.,]0$"
+MOST_CATEGORIES = 100  # unless the column is listed under `categories`
 
 
-def _plainly(text: str) -> str:
-    """One missing value is enough for pandas to write the codes 1 and 2 as 1.0 and 2.0."""
-    return re.sub(WHOLE_NUMBER, r"\1", text)
+def coded(codes: np.ndarray, texts: Sequence[str | None]) -> tuple[np.ndarray, tuple[str, ...]]:
+    """Each row's index among the sorted texts, with NaN for None."""
+    names = sorted({text for text in texts if text is not None})
+    index: dict[str | None, float] = {name: place for place, name in enumerate(names)}
+    return np.take([index.get(text, np.nan) for text in texts], codes), tuple(names)
+
+
+def means_missing(text: str) -> bool:
+    """Among words, None is a word: mild, severe, none."""
+    return text.lower() in MISSING and text.lower() != "none"
+
+
+def could_be_a_code(text: str, texts: Sequence[str]) -> bool:
+    """As NA is among EU and AS, and Na among K and Cl."""
+    others = [other for other in texts if not means_missing(other)]
+    return text.lower() == "na" and (
+        text == "Na" or any(re.fullmatch("[A-Z]{2}|APAC|EMEA|LATAM", other) for other in others)
+    )
 
 
 def read_categories(
-    column: Any, spell: Callable[[str], str] = _plainly
-) -> tuple[np.ndarray, tuple[str, ...]]:
-    """Each row's index among the sorted texts, with NaN where it is missing."""
-    column = as_text(column)
-    found = pc.unique(column)
-    texts = list(map(spell, found.to_pylist()))
-    names = sorted(set(texts) - set(BLANK))
-    index = {name: place for place, name in enumerate(names)}
-    codes = np.array([index.get(text, np.nan) for text in texts], float)
-    return codes[pc.index_in(column, found).to_numpy(zero_copy_only=False)], tuple(names)
+    cells: Cells, index: int, numbers: Numbers, listed: bool, drop_missing: bool
+) -> tuple[np.ndarray, tuple[str, ...], list[str]]:
+    """Each row's category, the categories, and notes.
+
+    A blank is a category too. It is NaN only where rows are to be dropped, and even then not
+    beside a lone other value, where it is an unticked box.
+    """
+    codes, texts = numbers.distinct(index)
+    texts, gaps = list(map(plainly, texts)), set()
+    if drop_missing and len(set(texts) - {""}) > 1:
+        words = (t for t in texts if means_missing(t) and not could_be_a_code(t, texts))
+        gaps = {""} if listed else set(words)
+    # Spellings that pandas cannot tell apart are one, so that an export can equal `predict`.
+    first: dict[str, str] = {}
+    merged = {
+        text: first.setdefault(gist(text), text)
+        for text in sorted(set(texts) - gaps)
+        if not listed and gist(text) in ("", "true", "false")
+    }
+    values, names = coded(codes, [None if t in gaps else merged.get(t, t) for t in texts])
+    if not listed and len(names) > min(MOST_CATEGORIES, max(FEW, len(codes) / 2)):
+        raise InputError(
+            f"{cells.at(0, index)}: {len(names):,} different texts such as '{names[-1]}' look like "
+            "an identifier; list the column under `drop`, `groups` or `categories`"
+        )
+    notes = [
+        f"column '{cells.name(index)}': {text!r} counts as {repr(other) if other else 'blank'}; "
+        "list the column under `categories` to keep them apart"
+        for text, other in merged.items()
+        if text != other
+    ]
+    return values, names, [*notes, *look_alikes(cells.name(index), names)]
 
 
-def look_alikes(name: str, texts: Sequence[str]) -> Iterator[str]:
+def look_alikes(name: str, texts: Sequence[str], is_target: bool = False) -> Iterator[str]:
     """They may be a slip or be meant, so they are neither merged nor passed over."""
     first: dict[str, str] = {}
     for text in texts:
         key = fold(unicodedata.normalize("NFKC", text)).rstrip(".")
         if (other := first.setdefault(key, text)) != text:
-            yield f"column '{name}': {other!a} and {text!a} are spelt apart, and so count as two"
+            remedy = f"; `labels: {{{text!r}: {other!r}}}` merges them" * is_target
+            pair = f"{other!a} and {text!a}"
+            yield f"column '{name}': {pair} are spelt apart, and so count as two{remedy}"
             return
-
-
-def match_categories(cells: Cells, column: int, known: Sequence[str]) -> tuple[np.ndarray, str]:
-    """Indices into `known`, or one beyond it for a new category; and a message if there is one."""
-    codes, texts = read_categories(cells.columns[column])
-    index = {text: place for place, text in enumerate(known)}
-    indices = np.array([*(index.get(text, len(known)) for text in texts), np.nan])
-    indices = indices[np.nan_to_num(codes, nan=len(texts)).astype(int)]
-    if not len(new := np.flatnonzero(indices == len(known))):
-        return indices, ""
-    row = int(new[0])
-    return indices, (
-        f"{cells.place(row)}, column '{cells.names[column]}': the category "
-        f"'{texts[int(codes[row])]}' is new to the model "
-        f"({len(new):,} of {len(codes):,} rows have a new one)"
-    )

@@ -1,25 +1,30 @@
 """Read any kind of file as cells."""
 
 import csv
+import gzip
 import zlib
 from pathlib import Path
 
 import pyarrow as pa
-import pyarrow.csv
 
 from ...errors import InputError, suggest
 from ..memory import require_memory
-from .cells import SAMPLE, Cells, HeaderFinder, TableFormat, assemble, from_arrow, start_of_data
+from . import arff
+from .cells import (
+    SAMPLE,
+    Cells,
+    HeaderFinder,
+    TableFormat,
+    assemble,
+    cell_text,
+    from_frame,
+    from_values,
+    start_of_data,
+)
+from .spelling import spell
 from .text import read_text
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
-
-
-def _cell_text(value: object, decimal: str | None) -> str:
-    if isinstance(value, float):
-        is_whole = value.is_integer() and abs(value) < 1e15
-        return str(int(value)) if is_whole else str(value).replace(".", decimal or ".")
-    return str(value).strip()
 
 
 def _read_workbook(path: Path, options: TableFormat, find_header: HeaderFinder) -> Cells:
@@ -37,31 +42,61 @@ def _read_workbook(path: Path, options: TableFormat, find_header: HeaderFinder) 
         raise InputError(f"{path}: it has the sheets {', '.join(used)}; name one with `sheet`")
     if (name := options.sheet or used[0]) not in sheets:
         raise InputError(f"{path}: no sheet '{name}'; {suggest(name, sheets)}")
-    cells = sheets[name].to_python(skip_empty_area=False)
-    grid = [[_cell_text(cell, options.decimal) for cell in row] for row in cells]
-    filled = [index for index, row in enumerate(grid) if any(row)]
-    header, skipped = start_of_data(path, [grid[index] for index in filled[:SAMPLE]], find_header)
+    grid = sheets[name].to_python(skip_empty_area=False)
+    filled = [index for index, row in enumerate(grid) if any(map(spell, row))]
+    head = [[cell_text(cell) for cell in grid[index]] for index in filled[:SAMPLE]]
+    header, skipped = start_of_data(path, head, find_header)
     start = filled[skipped - 1] + 1 if skipped else filled[0]
-    columns = [pa.array(column[start:], pa.large_string()) for column in zip(*grid, strict=True)]
+    columns = [from_values(column[start:], options.decimal) for column in zip(*grid, strict=True)]
     return assemble(path, header, skipped, columns, lambda row: f"row {start + row + 1}")
 
 
 def _read_parquet(path: Path) -> Cells:
-    import pyarrow.parquet
+    import pandas as pd
 
-    table = pyarrow.parquet.read_table(path)
-    index = (table.schema.pandas_metadata or {}).get("index_columns", [])
-    table = table.drop_columns([name for name in index if str(name).startswith("__index_level")])
-    return from_arrow(table, path)
+    frame = pd.read_parquet(path)
+    named = [name for name in frame.index.names if name is not None and name not in frame]
+    for name in named:
+        frame[name] = frame.index.get_level_values(name)
+    return from_frame(frame.rename(columns=str), path)
 
 
-def read_cells(path: Path, options: TableFormat, find_header: HeaderFinder) -> Cells:
+def _as_utf8(path: Path, given: str | None, usual: str | None) -> tuple[bytes, str | None]:
+    """The text, and the encoding that it was in. `usual` is tried if it is not Unicode."""
+    raw, encoding = path.read_bytes(), None
+    if path.suffix.lower() == ".gz":
+        raw = gzip.decompress(raw)
+        require_memory(5 * len(raw), f"reading {path}")
+    if given or not raw.isascii():  # copying a large file would double the time
+        from bs4 import UnicodeDammit
+
+        tried = [given] if given else ["utf-8", usual or "cp1252"]
+        text = UnicodeDammit(raw, user_encodings=tried)
+        encoding = text.original_encoding
+        if encoding not in (*tried, text.detector.sniffed_encoding) or (
+            text.contains_replacement_characters
+        ):
+            raise InputError(f"{path}: not text in {' or '.join(tried)}; give its `encoding`")
+        raw = (text.unicode_markup or "").encode()
+    if b"\0" in raw[:1000]:
+        raise InputError(f"{path}: not text; if it is UTF-16, give its `encoding`")
+    return raw.rstrip(b"\x1a"), encoding
+
+
+def read_cells(
+    path: Path, options: TableFormat, find_header: HeaderFinder, usual_encoding: str | None = None
+) -> Cells:
     try:
         require_memory(5 * path.stat().st_size, f"reading {path}")
         if path.suffix.lower() in (".parquet", ".pq"):
             return _read_parquet(path)
         if path.suffix.lower() in WORKBOOKS:
             return _read_workbook(path, options, find_header)
-        return read_text(path, options, find_header)
+        data, encoding = _as_utf8(path, options.encoding, usual_encoding)
+        if arff.START.match(data):
+            cells = arff.read_arff(path, data)
+        else:
+            cells = read_text(path, data, options.delimiter, find_header)
+        return cells._replace(found=cells.found._replace(encoding=encoding))
     except (OSError, EOFError, zlib.error, csv.Error, pa.ArrowException) as error:
         raise InputError(f"{path}: {getattr(error, 'strerror', None) or error}") from None

@@ -4,16 +4,20 @@ import re
 from collections.abc import Sequence
 
 from ...errors import suggest
-from .cells import Row, fold
-from .numbers import NOT_A_NUMBER, looks_numeric
+from .cells import Row
+from .spelling import fold, number, quantity
 
 
 def is_position(reference: str) -> bool:
     return bool(re.fullmatch(r"-?\d+|column_\d+", reference))
 
 
+def looks_numeric(cell: str) -> bool:
+    return bool(number(cell, ".") or number(cell, ","))
+
+
 def _is_word(cell: str) -> bool:
-    return cell.lower() not in NOT_A_NUMBER and not looks_numeric(cell)
+    return not (quantity(cell, ".", "day_first") or quantity(cell, ",", "month_first"))
 
 
 def _first_full_row(rows: list[Row]) -> int:
@@ -26,6 +30,11 @@ def _first_full_row(rows: list[Row]) -> int:
         for index, count in enumerate(counts)
         if 2 * count > usual and widths[index] >= sorted(widths)[len(rows) // 2] - 1
     )
+
+
+def _may_hold(row: Row, names: set[str]) -> bool:
+    """It saves folding every cell of a wide table."""
+    return bool(names) and min(names) in fold(" ".join(row))
 
 
 def _could_be_header(rows: list[Row], found: list[int]) -> bool:
@@ -47,15 +56,18 @@ def find_header(
         return None
     first = _first_full_row(rows)
     wanted = {fold(name) for name in names}
-    found = [index for index in range(first, len(rows)) if wanted <= set(map(fold, rows[index]))]
+    near = (index for index in range(first, len(rows)) if _may_hold(rows[index], wanted))
+    found = [index for index in near if wanted <= set(map(fold, rows[index]))]
     if wanted and found and (found[0] == first or _could_be_header(rows, found)):
         return found[0]
     if header or expected:
         return first
     top, *rest = rows[first : first + 30]
+    if rest and all(len(row) == len(top) + 1 and row[-1] for row in rest):
+        rest = [row[1:] for row in rest]  # R's row names
     numeric = [
         index
-        for index in range(len(top))
+        for index in range(min(len(top), 500))
         if 2 * sum(looks_numeric(row[index]) for row in rest if index < len(row)) > len(rest)
     ]
     words = [_is_word(top[index]) for index in numeric]
@@ -76,15 +88,25 @@ def find_header(
     )
 
 
-def find_column(names: list[str], reference: str, by_number: bool = True) -> int:
-    """By name, or else by number: 1 is the first column, and -1 the last."""
-    for same in (lambda name: name == reference, lambda name: fold(name) == fold(reference)):
-        if matches := [index for index, name in enumerate(names) if same(name)]:
+class ColumnFinder:
+    def __init__(self, names: Row) -> None:
+        self._names = names
+        self._alike: dict[str, list[int]] = {}
+        for index, name in enumerate(names):
+            self._alike.setdefault(fold(name), []).append(index)
+
+    def __contains__(self, name: str) -> bool:
+        return fold(name) in self._alike
+
+    def find(self, reference: str, by_number: bool = True) -> int:
+        """By name, or else by number: 1 is the first column, and -1 the last."""
+        names, alike = self._names, self._alike.get(fold(reference), [])
+        if matches := [index for index in alike if names[index] == reference] or alike:
             if len(matches) > 1:
                 raise ValueError(f"{len(matches)} columns are named '{reference}'")
             return matches[0]
-    if by_number and re.fullmatch(r"-?\d+", reference):
-        if 0 < abs(number := int(reference)) <= len(names):
-            return number - 1 if number > 0 else len(names) + number
-        raise ValueError(f"no column {reference}; the columns are numbered 1 to {len(names)}")
-    raise ValueError(f"no column '{reference}'; {suggest(reference, names)}")
+        if by_number and re.fullmatch(r"-?\d+", reference):
+            if 0 < abs(place := int(reference)) <= len(names):
+                return place - 1 if place > 0 else len(names) + place
+            raise ValueError(f"no column {reference}; the columns are numbered 1 to {len(names)}")
+        raise ValueError(f"no column '{reference}'; {suggest(reference, names)}")

@@ -1,134 +1,192 @@
-"""Tell numbers from text, in whichever way the table writes them."""
+"""Columns of numbers, amounts and dates. How they are written is settled once for a table."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...errors import InputError
-from .cells import Cells, is_text
+from .cells import FOUND_OUT, SAMPLE, Cells, TableFormat, distinct, holds, is_text
+from .spelling import LOST_BY_PANDAS, MISSING, date, number, quantity
 
-BLANK = ["", "?"]  # missing in any column
-NOT_A_NUMBER = [*BLANK, "na", "n/a", "#n/a", "#na", "<na>", "nan", "null", "none", "."]
-_INFINITY = "(?i:inf|infinity)"
-
-
-def _pattern(decimal: str) -> str:
-    point, group = (r"\.", "[, ']") if decimal == "." else (",", "[. ']")
-    whole = rf"(\d+|[1-9]\d{{0,2}}({group}\d{{3}})+)"
-    return rf"^[+-]?(({whole}({point}\d*)?|{point}\d+)([eE][+-]?\d+)?|{_INFINITY})$"
+MANY_ROWS = 50_000  # which repay threads
+TYPED, WRITTEN, WORDS = "typed", "written", "words"  # kinds of column
+_MISSING = pa.array([*MISSING, *LOST_BY_PANDAS], pa.string())
+_FLOAT = pc.CastOptions.unsafe(pa.float64())
 
 
-def _tidy(column: Any) -> Any:
-    """Typographic minus signs and spaces become plain ones."""
-    if pc.all(pc.string_is_ascii(column)).as_py():
-        return column
-    return pc.replace_substring_regex(pc.replace_substring(column, "\u2212", "-"), r"\p{Zs}", " ")
+class Convention(NamedTuple):
+    """Something that tables write in one of two ways."""
+
+    parse: Callable[[str, str], tuple[float, str] | None]
+    ways: tuple[str, str]
+    doubt: str
 
 
-def looks_numeric(cell: str) -> bool:
-    cells = _tidy(pa.array([cell]))
-    return any(pc.match_substring_regex(cells, _pattern(mark))[0].as_py() for mark in ".,")
+CONVENTIONS = {
+    "decimal": Convention(number, (".", ","), "a decimal or a number of thousands"),
+    "dates": Convention(date, ("day_first", "month_first"), "day first or month first"),
+}
 
 
-def _plain(column: Any) -> np.ndarray | None:
-    """The quick way, for a column that needs no interpreting."""
+def _cast(column: Any, decimal: str) -> Any:
+    """The quick way, for bare numbers. Arrow is slow to fail, so it tries a few rows first."""
+    if decimal == ",":
+        if holds(column, b"."):
+            return None
+        column = pc.replace_substring(column, ",", ".")
     try:
-        return np.asarray(column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False))
+        if len(column) > 5 * SAMPLE:
+            pc.cast(column[:SAMPLE], options=_FLOAT)
+        return pc.cast(column, options=_FLOAT)
+    except pa.ArrowInvalid:
+        column = pc.utf8_trim_whitespace(column)
+    try:
+        return pc.if_else(pc.is_in(column, _MISSING), None, column).cast(pa.float64())
     except pa.ArrowInvalid:
         return None
 
 
-class NumberReader:
-    """The decimal mark is decided once for the whole table, and never guessed."""
+def _cast_into(values: np.ndarray, column: Any, decimal: str) -> bool:
+    start = 0
+    for chunk in getattr(column, "chunks", [column]):
+        if (part := _cast(chunk, decimal)) is None:
+            return False
+        values[start : start + len(chunk)] = part.to_numpy(zero_copy_only=False)
+        start += len(chunk)
+    return True
 
-    def __init__(self, cells: Cells, wanted: list[int], decimal: str | None) -> None:
-        self._cells = cells
-        self._plain = {index: _plain(cells.columns[index]) for index in wanted}
-        self._decimal = decimal or self._infer_decimal(wanted)
 
-    def _is_text(self, index: int) -> bool:
-        return is_text(self._cells.columns[index])
+class Numbers:
+    """Reads those of the `wanted` columns that hold more numbers or dates than words.
 
-    def _infer_decimal(self, wanted: list[int]) -> str:
-        cells = self._cells
-        if cells.delimiter != ";" and all(values is not None for values in self._plain.values()):
-            return "."
-        votes, doubtful = {".": 0, ",": 0}, None
-        for index in filter(self._is_text, wanted):
-            column = _tidy(cells.columns[index][:20_000])
-            fits = {mark: pc.match_substring_regex(column, _pattern(mark)) for mark in votes}
-            if (
-                2 * pc.sum(pc.or_(*fits.values())).as_py()
-                < pc.sum(pc.not_equal(column, "")).as_py()
-            ):
-                continue
-            for mark, other in (".,", ",."):
-                votes[mark] += pc.sum(pc.and_not(fits[mark], fits[other])).as_py()
-            marked = pc.match_substring_regex(column, "[.,]" if cells.delimiter == ";" else ",")
-            if not doubtful and (row := pc.index(pc.and_(marked, fits["."]), True).as_py()) >= 0:
-                doubtful = f"{cells.place(row)}, column '{cells.names[index]}': '{column[row]}'"
-        if doubtful and not any(votes.values()):
-            raise InputError(
-                f"{doubtful} could be a decimal or a number of thousands; "
-                "give `decimal: ','` or `decimal: '.'`"
-            )
-        return "," if votes[","] > votes["."] else "."
+    `usual` is what a model remembers, which settles whatever this table leaves open. `into` is
+    where columns' values go, which saves a copy.
+    """
 
-    def _interpret(self, index: int) -> tuple[np.ndarray, np.ndarray]:
-        """The values, and a mask of the cells that are neither numbers nor missing."""
-        column = self._cells.columns[index]
-        plain = self._plain[index]
-        if plain is not None and (self._decimal == "." or not self._is_text(index)):
-            return plain, np.zeros(len(plain), np.bool_)
-        column = _tidy(column)
-        fits = pc.match_substring_regex(column, _pattern(self._decimal))
-        missing = pc.is_in(pc.utf8_lower(column), pa.array(NOT_A_NUMBER, column.type))
-        digits = pc.replace_substring_regex(
-            column, "[, ']" if self._decimal == "." else "[. ']", ""
+    def __init__(
+        self,
+        cells: Cells,
+        wanted: Iterable[int],
+        given: TableFormat,
+        usual: TableFormat = FOUND_OUT,
+        into: Mapping[int, np.ndarray] | None = None,
+    ) -> None:
+        self._cells, self._quantity, self._proof = cells, cache(quantity), ""
+        self.distinct = cache(lambda index: distinct(cells.columns[index]))
+        self.units: dict[int, str] = {}
+        rows, into = len(cells.columns[0]), into or {}
+        self._values = {one: into[one] if one in into else np.empty(rows) for one in wanted}
+        with ThreadPoolExecutor(pa.cpu_count()) as threads:
+            kinds = (threads.map if rows > MANY_ROWS else map)(self._kind, self._values)
+            self.kinds = dict(zip(self._values, kinds, strict=True))
+        written = [index for index, kind in self.kinds.items() if kind == WRITTEN]
+        suspects = [index for index, kind in self.kinds.items() if kind in (",", WRITTEN)]
+        in_doubt = cells.found.delimiter == ";" or usual.decimal == ","
+        marked = [
+            index
+            for index, kind in self.kinds.items()
+            if kind == "." and holds(cells.columns[index], b".")
+        ]
+        commas = [index for index in suspects if holds(cells.columns[index], b",")]
+        self.decimal = given.decimal or (
+            self._settle("decimal", suspects + marked, usual.decimal, in_doubt)
+            if commas or in_doubt
+            else "."
+            if marked or any(holds(cells.columns[index], b".") for index in suspects)
+            else None
         )
-        digits = pc.if_else(fits, pc.replace_substring(digits, ",", "."), None)
-        values = digits.cast(pa.float64()).to_numpy(zero_copy_only=False)
-        return values, pc.invert(pc.or_(fits, missing)).to_numpy(zero_copy_only=False)
+        self.dates = given.dates or self._settle("dates", written, usual.dates, True)
+        # pandas reads these as decimals unless it is told of the thousands.
+        self.grouped = set(marked if self.decimal == "," else ())
 
-    def if_all_numbers(self, index: int) -> np.ndarray | None:
-        values, stray = self._interpret(index)
-        return None if stray.any() or np.isnan(values).all() else values
+    def _is_quantity(self, text: str) -> bool:
+        return bool(self._quantity(text, ".", "day_first") or quantity(text, ",", "month_first"))
 
-    def read(self, index: int) -> np.ndarray | None:
-        """A column's numbers, with NaN where missing. None if it is mostly text."""
-        values, stray = self._interpret(index)
-        if stray.sum() > (~np.isnan(values)).sum():
-            return None
-        return self._checked(
-            index, values, stray, "; correct it, or list the column under `categories`"
-        )
+    def _kind(self, index: int) -> str:
+        """Or the decimal mark with which it is bare numbers, whose values are then in place."""
+        column, values = self._cells.columns[index], self._values[index]
+        if not is_text(column):
+            values[:] = pc.cast(column, options=_FLOAT)
+            return TYPED
+        if len(column) and self._is_quantity(column[0].as_py().strip()):
+            for mark in ".,":
+                if _cast_into(values, column, mark):
+                    return mark
+        codes, texts = self.distinct(index)
+        votes = [0 if t.lower() in MISSING else 1 if self._is_quantity(t) else -1 for t in texts]
+        is_mixed = 1 in votes and -1 in votes
+        return WRITTEN if (np.bincount(codes) @ votes if is_mixed else sum(votes)) >= 0 else WORDS
 
-    def require(self, index: int) -> np.ndarray:
-        return self._checked(index, *self._interpret(index), "")
+    def _texts(self, indices: list[int]) -> Iterator[tuple[int, int, np.ndarray, list[str]]]:
+        """The first rows of every column come first, since they nearly always settle a matter."""
+        for start, stop in ((0, SAMPLE), (SAMPLE, None)):
+            for index in indices:
+                yield index, start, *distinct(self._cells.columns[index][start:stop])
 
-    def _checked(self, index: int, values: np.ndarray, stray: np.ndarray, hint: str) -> np.ndarray:
-        for faulty, cause in ((stray, f"is not a number{hint}"), (np.isinf(values), "is infinite")):
-            if faulty.any():
-                row, cells = int(faulty.argmax()), self._cells
-                place = f"{cells.place(row)}, column '{cells.names[index]}'"
-                raise InputError(f"{place}: '{cells.columns[index][row]}' {cause}")
+    def _settle(self, key: str, indices: list[int], usual: str | None, strict: bool) -> str | None:
+        """One cell that can be read in only one way decides. `read` refuses any that disagrees."""
+        (parse, ways, doubt), doubtful = CONVENTIONS[key], ""
+        for index, start, codes, texts in self._texts(indices):
+            for code, text in enumerate(texts):
+                first, second = (parse(text, way) for way in ways)
+                if first != second and not (first and second and doubtful):
+                    place = self._cells.at(start + (codes == code).argmax(), index)
+                    if not (first and second):
+                        self._proof += f", like '{text}' in column '{self._cells.name(index)}'"
+                        return ways[first is None]
+                    doubtful = f"{place}: '{text}'" if strict or "," in text else ""
+        if doubtful and not usual:
+            options = " or ".join(f"`{key}: '{way}'`" for way in ways)
+            raise InputError(f"{doubtful} could be {doubt}; give {options}")
+        return usual
+
+    def __contains__(self, index: int) -> bool:
+        return self.kinds.get(index, WORDS) != WORDS
+
+    def bare(self, index: int, texts: list[str]) -> np.ndarray | None:
+        """The values of some texts of a column, if all are plain numbers or missing."""
+        mark = self.decimal if is_text(self._cells.columns[index]) else None
+        read = [self._quantity(text, mark or ".", "day_first") or (0, "word") for text in texts]
+        values = np.array([value for value, _ in read])
+        return None if any(unit for _, unit in read) or np.isnan(values).all() else values
+
+    def read(self, index: int, remedy: str = "") -> np.ndarray:
+        """With NaN where missing."""
+        cells, column = self._cells, self._cells.columns[index]
+        values, kind = self._values[index], self.kinds[index]
+        if kind in (WRITTEN, WORDS) or index in self.grouped or (kind == "," != self.decimal):
+            values[:] = self._interpret(index, remedy)
+        if np.isinf(values).any():
+            row = int(np.isinf(values).argmax())
+            raise InputError(f"{cells.at(row, index)}: '{column[row]}' is infinite")
         return values
 
-    def shown_mark(self) -> str | None:
-        """The decimal mark, if any number has a fraction."""
-        fractions = (self._interpret(index)[0] for index in self._plain)
-        return self._decimal if any((np.modf(one)[0] ** 2 > 0).any() for one in fractions) else None
+    def _interpret(self, index: int, remedy: str) -> np.ndarray:
+        codes, texts = self.distinct(index)
 
+        def refuse(code: int, cause: str) -> InputError:
+            place = self._cells.at((codes == code).argmax(), index)
+            return InputError(f"{place}: '{texts[code]}' {cause}{remedy}")
 
-def require_one_decimal_mark(parts: Sequence[Cells]) -> None:
-    """Read as one table, one file's 2.831 would be taken for thousands beside another's 2,83."""
-    readers = (NumberReader(part, list(range(len(part.columns))), None) for part in parts)
-    marks = {reader.shown_mark(): part for reader, part in zip(readers, parts, strict=True)}
-    if "." in marks and "," in marks:
-        raise InputError(
-            f"{marks[','].place(0)}: this file has decimal commas, but there are decimal points "
-            f"from {marks['.'].place(0)}; save the files alike"
-        )
+        values = []
+        units: dict[str, int] = {}  # each with its first text
+        for code, text in enumerate(texts):
+            if not (read := self._quantity(text, self.decimal or ".", self.dates or "day_first")):
+                unlike = f"is not written as the table's other values are{self._proof}"
+                word = "is not a date" if "date" in units else "is not a number"
+                raise refuse(code, unlike if self._is_quantity(text) else word)
+            values.append(read[0])
+            if read[0] == read[0] and (read[0] or read[1]):  # a bare 0 is in every unit
+                units.setdefault(read[1], code)
+        if units.keys().isdisjoint(("%", "date")):  # an amount may go without its currency
+            units.pop("", None)
+        if len(units) > 1:
+            first, second, *_ = units.values()
+            raise refuse(second, f"and '{texts[first]}' are not in the same unit")
+        self.units[index] = next(iter(units), "")
+        return np.array(values)[codes]

@@ -5,56 +5,31 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from ...errors import InputError
-from ..dataset import Column, Dataset
-from .categories import look_alikes, read_categories
-from .cells import Cells, as_text, side_by_side, stacked
+from .. import leaks
+from ..dataset import Dataset
+from .attributes import read_attributes, unnamed_indices
+from .categories import look_alikes
+from .cells import Cells, as_text, distinct, is_text, side_by_side, stacked
 from .files import read_cells
-from .header import find_column, find_header, is_position
-from .numbers import BLANK, NumberReader, require_one_decimal_mark
+from .header import ColumnFinder, find_header, is_position
+from .numbers import Numbers
+from .spelling import BLANK, LOST_BY_PANDAS, plainly
+from .targets import TargetReader, read_classes
 
-MOST_CATEGORIES = 100  # unless the column is listed under `categories`
-FEW = 20  # so many distinct values are never taken for an identifier or a measurement
-
-
-def _labels(column: Any, values: np.ndarray | None) -> tuple[np.ndarray, tuple[str, ...]]:
-    """Numbers sort as numbers, and each keeps its first spelling."""
-    if values is None:
-        return read_categories(column, spell=str)
-    distinct, first, codes = np.unique(values, return_index=True, return_inverse=True)
-    names = as_text(column.take(first[~np.isnan(distinct)])).to_pylist()
-    return np.where(np.isnan(values), np.nan, codes), tuple(names)
+MOST_NAMED = 5
 
 
-def _check_target(
-    where: str, classes: tuple[str, ...], rows: int, values: np.ndarray | None
-) -> None:
-    fractional = values is not None and bool((values % 1 > 0).any())
-    if (len(classes) > FEW and fractional) or len(classes) > max(
-        FEW if values is None else 5, rows / 2
-    ):
-        looks = "like an identifier" if values is None else "continuous"
-        raise InputError(
-            f"{where}: {len(classes):,} distinct values in {rows:,} rows, so the target looks "
-            f"{looks}; if these are classes, list the column under `categories`"
-        )
+def _as_text(part: Cells, decimal: str | None) -> Cells:
+    def spelt(column: Any) -> Any:
+        text = as_text(column)
+        text = text if is_text(column) else pc.replace_substring(text, ".", decimal or ".")
+        return text if isinstance(text, pa.ChunkedArray) else pa.chunked_array([text])
 
-
-def _attribute(
-    cells: Cells, index: int, numbers: NumberReader, is_category: bool
-) -> tuple[np.ndarray, Column]:
-    name = cells.names[index]
-    if not is_category and (values := numbers.read(index)) is not None:
-        return values, Column(name)
-    codes, categories = read_categories(cells.columns[index])
-    if not is_category and len(categories) > min(MOST_CATEGORIES, max(FEW, len(codes) / 2)):
-        raise InputError(
-            f"{cells.place(0)}, column '{name}': {len(categories):,} different texts such as "
-            f"'{categories[0]}' look like an identifier; list the column under `drop` or "
-            "`categories`"
-        )
-    return codes, Column(name, categories)
+    return part._replace(columns=list(map(spelt, part.columns)))
 
 
 def _read_files(paths: Sequence[Sequence[Path]], options: Any) -> Cells:
@@ -65,65 +40,144 @@ def _read_files(paths: Sequence[Sequence[Path]], options: Any) -> Cells:
             path, options, lambda rows: find_header(rows, names, options.header, by_name)
         )
 
-    parts = [[read(path, len(row) == 1) for path in row] for row in paths]
-    if sum(map(len, parts)) > 1 and not options.decimal:
-        require_one_decimal_mark([part for row in parts for part in row])
-    return stacked(list(map(side_by_side, parts)), options.decimal)
+    if sum(map(len, paths)) == 1:
+        return read(paths[0][0], True)
+    rows = [[_as_text(read(path, len(row) == 1), options.decimal) for path in row] for row in paths]
+    parts = [part for row in rows for part in row]
+    # Read as one table, one file's 2.831 would be taken for thousands beside another's 2,83.
+    if len({part.found.delimiter for part in parts}) > 1:
+        marks = {Numbers(one, range(len(one.columns)), options).decimal: one for one in parts}
+        if "." in marks and "," in marks:
+            raise InputError(
+                f"{marks[','].place(0)}: this file has decimal commas, but there are decimal "
+                f"points from {marks['.'].place(0)}; save the files alike"
+            )
+    return stacked(list(map(side_by_side, rows)))
 
 
-def read_table(paths: Sequence[Sequence[Path]], options: Any) -> tuple[Dataset, list[str]]:
-    """The inner lists of files lie side by side, and are stacked. Also returns notes for `plan`."""
+def _named_groups(cells: Cells, index: int, rows: Any) -> np.ndarray:
+    codes, texts = distinct(cells.columns[index])
+    names, merged = np.unique(list(map(plainly, texts)), return_inverse=True)
+    if (is_missing := np.isin(names, ["", "NA", "NaN", "nan"])[merged[codes]])[rows].any():
+        row = np.arange(len(codes))[rows][is_missing[rows].argmax()]
+        raise InputError(f"{cells.at(row, index)}: the group is missing; every row needs one")
+    return leaks.in_order_of_appearance(merged[codes][rows])
+
+
+def _groups(
+    values: np.ndarray, named: np.ndarray | None, options: Any
+) -> tuple[np.ndarray | None, list[str]]:
+    notes = []
+    if named is not None:
+        notes.append(f"each of the {named.max() + 1:,} groups by '{options.groups}' stays together")
+    if options.copies == "apart" or (copies := leaks.find_copies(values)) is None:
+        return named, notes
+    repeats = f"{len(copies) - copies.max() - 1:,} rows repeat the attributes of another"
+    if not options.copies and leaks.repeat_naturally(values, copies):
+        cause = "as is natural with so few values, and are split like any others"
+        return named, [*notes, f"{repeats}, {cause}; `copies: together` changes that"]
+    groups = copies if named is None else leaks.join_groups(named, copies)
+    notes.append(f"{repeats}, and stay in a fold with it, which makes {groups.max() + 1:,} groups")
+    return groups, notes
+
+
+def _require_targets(cells: Cells, target: int, labels: np.ndarray, classes: Any) -> None:
+    if np.isnan(labels).any():
+        row = int(np.isnan(labels).argmax())
+        cause = "the label is missing; `missing: drop` leaves such rows out"
+        if (text := as_text(cells.columns[target])[row].as_py().strip()) not in BLANK and classes:
+            cause += f". If '{text}' is a class, list the column under `categories`"
+        raise InputError(f"{cells.at(row, target)}: {cause}")
+
+
+def read_table(
+    paths: Sequence[Sequence[Path]], options: Any, read_target: TargetReader = read_classes
+) -> Dataset:
+    """The inner lists of files lie side by side, and are stacked."""
     cells, file = _read_files(paths, options), paths[0][0]
+    names = cells.names
+    finder = ColumnFinder(names)
 
     def columns_of(key: str, references: Sequence[str]) -> list[int]:
         try:
-            return [find_column(cells.names, reference) for reference in references]
+            return [finder.find(reference) for reference in references]
         except ValueError as error:
             raise InputError(f"{file}: {key}: {error}") from None
 
     [target] = columns_of("target", [options.target])
-    dropped, categorical = (
-        columns_of("drop", options.drop),
-        columns_of("categories", options.categories),
+    dropped, listed, wanted = (
+        set(columns_of(key, getattr(options, key))) for key in ("drop", "categories", "keep")
     )
-    kept = [index for index in range(len(cells.names)) if index not in (target, *dropped)]
+    grouping = columns_of("groups", [options.groups] if options.groups else [])
+    for index in (wanted & dropped) | {target}.intersection(grouping):
+        raise InputError(
+            f"{file}: column '{names[index]}' is given two parts that do not go together"
+        )
+    wanted |= listed
+    indices = set(unnamed_indices(cells)) - wanted - dropped - {target, *grouping}
+    left_out = {target, *dropped, *indices, *set(grouping) - wanted}
+    kept = [index for index in range(len(names)) if index not in left_out]
     if target in dropped or not kept:
         raise InputError(f"{file}: a table needs its target, and at least one other column")
-    columns_of("header", [cells.names[index] for index in kept])  # refuses a repeated name
+    columns_of("header", [names[index] for index in kept])  # refuses a repeated name
 
-    numbers = NumberReader(cells, [*set(kept) - set(categorical), target], options.decimal)
-    as_numbers = None if target in categorical else numbers.if_all_numbers(target)
-    codes, classes = _labels(cells.columns[target], as_numbers)
-    where = f"{file}, column '{cells.names[target]}'"
-    if target not in categorical:
-        _check_target(where, classes, len(codes), as_numbers)
-    attributes = [_attribute(cells, index, numbers, index in categorical) for index in kept]
-    values = np.array([column for column, _ in attributes])
-
-    notes = [*cells.notes, *(f"dropped column '{cells.names[index]}'" for index in dropped)]
-    for name, texts in [*(column for _, column in attributes), (cells.names[target], classes)]:
-        notes += look_alikes(name, texts)
-    if options.missing == "drop":
-        complete = ~np.isnan(values).any(axis=0) & ~np.isnan(codes)
-        values, codes = values[:, complete], codes[complete]
-        notes.append(f"dropped {(~complete).sum():,} rows with missing values")
-    elif np.isnan(codes).any():
-        row = int(np.isnan(codes).argmax())
-        cause = "the label is missing; `missing: drop` leaves such rows out"
-        if (text := as_text(cells.columns[target])[row].as_py()) not in BLANK:
-            cause += f". If '{text}' is a class, list the column under `categories`"
-        raise InputError(f"{cells.place(row)}, column '{cells.names[target]}': {cause}")
-    present, labels = np.unique(codes.astype(int), return_inverse=True)
-    if len(present) < 2:
-        found = f"only the class '{classes[present[0]]}'" if len(present) else "no complete row"
-        raise InputError(f"{where}: there is {found}; at least two classes are needed")
-    dataset = Dataset(
-        values=values,
-        labels=labels.astype(np.int32),
-        columns=tuple(column for _, column in attributes),
-        target=cells.names[target],
-        classes=tuple(classes[code] for code in present),
-        one_hot=options.one_hot,
-        unnamed_columns=0 if cells.has_header else len(cells.names),
+    as_written = listed | {index for index in kept if names[index] in cells.nominal}
+    typed = [index for index in [*kept, target] if index not in as_written]
+    drops = options.missing == "drop"
+    attributes = read_attributes(cells, kept, typed, as_written, options, drops)
+    values, columns, notes, reading, numbers = attributes
+    labels, classes = read_target(cells, target, numbers, options)
+    for index, column in zip(kept, values, strict=True):
+        if index in numbers and not numbers.units.get(index) and index not in wanted:  # noqa: SIM102
+            if leaks.counts_rows(column):
+                raise InputError(
+                    f"{file}, column '{names[index]}': it only counts the rows, so a model would "
+                    "learn their order. List it under `drop`, or under `keep` if it is an attribute"
+                )
+    notes[:0] = (
+        *cells.notes,
+        *(f"dropped column '{names[index]}'" for index in sorted(dropped)),
+        *(f"left out '{names[one]}', an unnamed index; `keep` would use it" for one in indices),
     )
-    return dataset, notes
+    notes += look_alikes(names[target], classes, is_target=True)
+    if target not in listed:
+        doubtful = (one for one in classes if one in LOST_BY_PANDAS)
+        notes += (
+            f"'{one}' is a class; `labels: {{{one}: null}}` makes it missing" for one in doubtful
+        )
+
+    rows: Any = slice(None)
+    if drops:
+        rows = ~np.isnan(values).any(axis=0) & ~np.isnan(labels)
+        values, labels = values[:, rows], labels[rows]
+        notes.append(f"dropped {(~rows).sum():,} rows with missing values")
+    _require_targets(cells, target, labels, classes)
+    if not len(labels):
+        raise InputError(f"{file}, column '{names[target]}': there is no complete row")
+    if classes:
+        labels = labels.astype(np.int32)
+        if not (present := np.bincount(labels, minlength=len(classes)) > 0).all():
+            labels = (present.cumsum(dtype=np.int32) - 1)[labels]
+        if len(classes := tuple(np.array(classes, object)[present])) < 2:
+            cause = f"there is only the class '{classes[0]}'; at least two classes are needed"
+            raise InputError(f"{file}, column '{names[target]}': {cause}")
+    if telling := [f"'{columns[index].name}'" for index in leaks.giveaways(values, labels)]:
+        shown = ", ".join(telling[:MOST_NAMED] + ["..."] * (len(telling) > MOST_NAMED))
+        notes.append(
+            f"the target follows on every row from {'each of ' * (len(telling) > 1)}{shown} alone; "
+            "`drop` a column that would not be known when predicting"
+        )
+    named = _named_groups(cells, grouping[0], rows) if grouping else None
+    groups, said = _groups(values, named, options)
+    return Dataset(
+        values=values,
+        labels=labels,
+        columns=columns,
+        target=names[target],
+        classes=classes,
+        one_hot=options.one_hot,
+        unnamed_columns=0 if cells.found.header else len(names),
+        groups=groups,
+        notes=(*notes, *said),
+        reading=reading,
+    )

@@ -1,70 +1,37 @@
-"""Delimited text."""
+"""Delimited text. Arrow parses the rows; `csv` shows the first few, and the line of a fault."""
 
 import csv
-import gzip
 import io
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import charset_normalizer
-import clevercsv
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
 from ...errors import InputError
-from ..memory import require_memory
 from .cells import (
     SAMPLE,
     Cells,
     HeaderFinder,
     Row,
-    TableFormat,
     assemble,
-    is_filled,
-    is_text,
+    distinct,
+    holds,
+    is_blank,
     start_of_data,
 )
-from .numbers import NOT_A_NUMBER, looks_numeric
+from .header import looks_numeric
+
+SAMPLE_CELLS = 100_000  # a very wide table is judged from fewer rows
 
 
-def _read_utf8(path: Path, encoding: str | None) -> bytes:
-    raw = path.read_bytes()
-    if path.suffix.lower() == ".gz":
-        raw = gzip.decompress(raw)
-        require_memory(5 * len(raw), f"reading {path}")
-    if not raw.isascii() or encoding:  # copying a large file would double the time
-        candidates = [encoding] if encoding else ["utf_8", "utf_16", "cp1252"]
-        match = charset_normalizer.from_bytes(raw, cp_isolation=candidates, threshold=1.0).best()
-        if match is None:
-            raise InputError(f"{path}: not text in {' or '.join(candidates)}; give its `encoding`")
-        raw = str(match).lstrip("\ufeff").encode()
-    return raw.rstrip(b"\x1a")
-
-
-def _lines(data: bytes, newline: str | None = "") -> Iterator[str]:
-    return io.TextIOWrapper(io.BytesIO(data), "utf-8", newline=newline)
-
-
-def _dialect(data: bytes) -> str:
-    """The delimiter; a space stands for any run of blanks."""
-    lines = [line.strip(" \n") for line in islice(_lines(data, None), 60)]
-    lines = [re.sub(r" *([,;|\t]) *", r"\1", line) for line in lines if line.strip(",;|\t")]
-    # A delimiter is on nearly every line, and between blanks a comma is a decimal mark.
-    marks = [mark for mark in ",;|\t" if 2 * sum(mark in line for line in lines) > len(lines)]
-    words = " ".join(lines).split()
-    if len(words) >= 2 * len(lines) and all(looks_numeric(word) for word in words if "," in word):
-        marks = [mark for mark in marks if mark != ","]
-    if len(marks) < 2:
-        return marks[0] if marks else " "
-    found = clevercsv.Sniffer().sniff("\n".join(lines), marks)
-    if not found or not found.delimiter:
-        raise csv.Error(f"cannot tell which of {marks} separates the cells; give its `delimiter`")
-    return str(found.delimiter)
+def _lines(data: bytes) -> io.TextIOWrapper:
+    return io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
 
 
 def _records(data: bytes, delimiter: str) -> Iterator[tuple[int, Row]]:
@@ -75,30 +42,58 @@ def _records(data: bytes, delimiter: str) -> Iterator[tuple[int, Row]]:
             yield reader.line_num, [cell.strip() for cell in row]
 
 
+def _head(data: bytes, delimiter: str) -> list[tuple[int, Row]]:
+    filled = enumerate(islice((one for one in _records(data, delimiter) if any(one[1])), SAMPLE))
+    few = takewhile(lambda one: (one[0] - 5) * len(one[1][1]) < SAMPLE_CELLS, filled)
+    return [record for _, record in few]
+
+
+def _commonest_width(rows: list[Row]) -> tuple[int, int]:
+    """And how many rows have it. Of equals it is the last, since titles come first."""
+    return Counter(map(len, reversed(rows))).most_common(1)[0] if rows else (0, 0)
+
+
+def _delimiter(data: bytes) -> str:
+    """The one that splits the rows most evenly. A space stands for any run of blanks."""
+    start = _lines(data).read(max(2**16, 8 * data.find(b"\n")))
+    lines = re.split(r"[\r\n]+", re.sub(r'(?<![^\s,;|])"[^"]*(""[^"]*)*"', "text", start))
+    lines = [line for line in lines[:SAMPLE] if line.strip(" \t,;|")]
+    rows, evenness = {}, {}
+    for mark in "\t;|, ":
+        rows[mark] = [line.split(None if mark == " " else mark) for line in lines]
+        width, count = _commonest_width(rows[mark][: -1 if len(lines) > 3 else None])
+        if width > 1:
+            evenness[mark] = count
+    for mark in evenness.keys() - {","}:  # commas that stand only inside numbers divide nothing
+        cells = (
+            cell.strip()
+            for row in rows[mark][len(lines) // 2 : -1] or rows[mark][-1:]
+            for cell in row
+        )
+        if all(looks_numeric(cell) and cell[0] != "," != cell[-1] for cell in cells if "," in cell):
+            evenness.pop(",", None)
+    marks = [mark for mark in evenness if mark != " "]
+    best = [mark for mark in marks if evenness[mark] == max(map(evenness.__getitem__, marks))]
+    if len(best) > 1 and best[0] != "\t":
+        raise csv.Error(f"cannot tell which of {best} separates the cells; give its `delimiter`")
+    return best[0] if best else " "
+
+
 def _regular(data: bytes, delimiter: str) -> tuple[bytes, str]:
     """The same cells and lines, with one character between cells and no padding round quotes."""
     if delimiter == " ":
-        split: Any = re.compile(rb'"[^"]*"|\S+').findall if b'"' in data else bytes.split
+        split: Any = re.compile(rb'(?:"[^"]*")+|\S+').findall if b'"' in data else bytes.split
         return b"\n".join(b"\t".join(split(line)) for line in data.splitlines()), "\t"
     quoted = data[: data.rfind(b'"') + 2]
     if b' "' in quoted or b'" ' in quoted:
-        pattern = f'(^|{re.escape(delimiter)}) *("(?:[^"]|"")*") *'.encode()
-        data = re.sub(pattern, rb"\1\2", data, flags=re.MULTILINE)
+        mark = re.escape(delimiter)
+        pattern = f'(?<![^\r\n{mark}]) *("(?:[^"]|"")*") *'.encode()
+        data = re.sub(pattern, rb"\1", data)
     return data, delimiter
 
 
-def _measurements(rows: list[Row]) -> list[int]:
-    """Columns that are plainly not labels, so that how their numbers are spelt cannot matter."""
-    fractions = Counter(
-        index
-        for index, cell in {one for row in rows for one in enumerate(row)}
-        if re.fullmatch(r"-?\d+\.\d+", cell)
-    )
-    return [index for index, distinct in fractions.items() if distinct > SAMPLE / 4]
-
-
 class Body(NamedTuple):
-    """The rows below the header. Arrow reads them; `csv` only finds the line of a fault."""
+    """The rows below the header."""
 
     path: Path
     data: bytes
@@ -113,66 +108,83 @@ class Body(NamedTuple):
         lines = (line for line, cells in self.records() if len(cells) == self.width)
         return f"line {next(islice(lines, row, None), '?')}"
 
-    def _on_ragged(self, row: Any) -> str:
-        return "error" if row.text.strip(f" \t{self.delimiter}") else "skip"
-
-    def _parse(self, start: int, numeric: list[int]) -> list[Any]:
-        kinds = {
-            str(index): pa.float64() if index in numeric else pa.large_string()
-            for index in range(self.width)
-        }
-        return pyarrow.csv.read_csv(
-            pa.BufferReader(
-                pa.py_buffer(self.data).slice(start) if start < len(self.data) else b"\n"
-            ),
-            pyarrow.csv.ReadOptions(column_names=list(kinds), block_size=2**21, use_threads=False),
-            pyarrow.csv.ParseOptions(
-                delimiter=self.delimiter,
-                newlines_in_values=self.data.find(b'"', start) >= 0,
-                invalid_row_handler=self._on_ragged,
-            ),
-            pyarrow.csv.ConvertOptions(column_types=kinds, null_values=[*NOT_A_NUMBER, "NA"]),
-        ).columns
-
-    def columns(self, numeric: list[int]) -> list[Any]:
-        """`numeric` columns are parsed on the way in, which is far quicker, if they all can be."""
+    def columns(self) -> list[Any]:
         start = sum(len(line.encode()) for line in islice(_lines(self.data), self.lines_before))
+        kinds = dict.fromkeys(map(str, range(self.width)), pa.string())
+        has_quotes = self.data.find(b'"', start) >= 0
+        block = min(max(2**21, 2**12 * self.width), 2**30)  # bytes, for some hundreds of rows
+
+        def parse(on_ragged: Any) -> list[Any]:
+            in_threads = len(self.data) > 2 * block and not on_ragged
+            return pyarrow.csv.read_csv(
+                pa.BufferReader(pa.py_buffer(self.data).slice(start) or b"\n"),
+                pyarrow.csv.ReadOptions(
+                    column_names=list(kinds), block_size=block, use_threads=in_threads
+                ),
+                pyarrow.csv.ParseOptions(
+                    delimiter=self.delimiter,
+                    newlines_in_values=has_quotes,
+                    invalid_row_handler=on_ragged,
+                ),
+                pyarrow.csv.ConvertOptions(check_utf8=False, column_types=kinds),
+            ).columns
+
         try:
-            columns = self._parse(start, numeric)
+            columns = parse(None)
         except pa.ArrowInvalid:
-            if numeric:
-                return self.columns([])
             for line, row in self.records():
                 if len(row) != self.width and any(row):
                     cause = f"{len(row)} cells, where other rows have {self.width}"
                     raise InputError(f"{self.path}, line {line}: {cause}") from None
-            raise
-        for column in filter(is_text, columns) if self.data.find(b'"', start) >= 0 else ():
-            self._check_quotes(column)
+            columns = parse(
+                lambda row: "error" if row.text.strip(f" \t{self.delimiter}") else "skip"
+            )
+        if has_quotes:  # one that is never closed swallows the rows after it
+            count = min(max(self.width - 1, 1), 500)
+            whole_row = rf"[\r\n]([^\r\n]*{re.escape(self.delimiter)}){{{count}}}"
+            for column in (one for one in columns if holds(one, b"\n") or holds(one, b"\r")):
+                if (
+                    row := pc.index(pc.match_substring_regex(column, whole_row), True).as_py()
+                ) >= 0:
+                    place = f"the row after {self.line_of(row - 1)}" if row else "the first row"
+                    raise InputError(f"{self.path}, {place}: a quote is opened and not closed")
         return columns
 
-    def _check_quotes(self, column: Any) -> None:
-        """A quote that is never closed would swallow the rows after it."""
-        count = min(max(self.width - 1, 1), 500)
-        whole_row = rf"[\r\n]([^\r\n]*{re.escape(self.delimiter)}){{{count}}}"
-        if (row := pc.index(pc.match_substring_regex(column, whole_row), True).as_py()) >= 0:
-            place = f"the row after {self.line_of(row - 1)}" if row else "the first row"
-            raise InputError(f"{self.path}, {place}: a quote is opened and not closed")
+
+def _are_row_names(column: Any, are_quoted: bool) -> bool:
+    """R quotes them, unless it is told not to. Then they are words, or they count from 0 or 1."""
+    texts = distinct(column)[1]
+    is_count = texts[0] in ("0", "1") and texts[-1] == str(int(texts[0]) + len(texts) - 1)
+    return len(texts) == len(column) and (are_quoted or is_count or not looks_numeric(texts[0]))
 
 
-def read_text(path: Path, options: TableFormat, find_header: HeaderFinder) -> Cells:
-    data = _read_utf8(path, options.encoding)
-    data, delimiter = _regular(data, options.delimiter or _dialect(data))
-    head = [one for one in islice(_records(data, delimiter), SAMPLE) if any(one[1])]
-    header, skipped = start_of_data(path, [row for _, row in head], find_header)
-    widths = Counter(len(row) for _, row in head[skipped:])
-    width = widths.most_common(1)[0][0] if widths else len(header or ())
+def read_text(path: Path, data: bytes, given: str | None, find_header: HeaderFinder) -> Cells:
+    written = given or _delimiter(data)
+    data, delimiter = _regular(data, written)
+    head = _head(data, delimiter)
+    rows = [row for _, row in head]
+    if len(rows) > 1 and all(re.fullmatch(r"\S+( \d+:\S+)*", " ".join(row)) for row in rows):
+        keys = [[int(cell.partition(":")[0]) for cell in row[1:] if ":" in cell] for row in rows]
+        if looks_numeric(rows[0][0]) and any(keys) and all(k == sorted(set(k)) for k in keys):
+            raise InputError(
+                f"{path}: this is LIBSVM's format, which is not read. Load it with "
+                "sklearn.datasets.load_svmlight_file, and save it as CSV"
+            )
+    header, skipped = start_of_data(path, rows, find_header)
+    width = _commonest_width(rows[skipped:])[0] or len(header or ())
     body = Body(path, data, delimiter, head[skipped - 1][0] if skipped else 0, width)
-    as_written = options.categories or options.decimal == "," or delimiter == ";"
-    columns = body.columns([] if as_written else _measurements([row for _, row in head[skipped:]]))
-    if header:  # it may differ from the rows only by empty cells at the end
-        unnamed = (pc.any(is_filled(column)).as_py() for column in columns[len(header) :])
-        if any(header[width:]) or any(unnamed):
+    columns, notes = body.columns(), []
+    # The header may differ from the rows by empty cells at the end, or by R's row names.
+    if header and (
+        any(header[width:]) or not all(is_blank(c).all() for c in columns[len(header) :])
+    ):
+        first = next(islice(_lines(data), head[skipped][0] - 1, None))
+        if not (width - 1 == len(header) > 1 and _are_row_names(columns[0], first[0] == '"')):
             cause = f"{width} cells, but the header has {len(header)}"
             raise InputError(f"{path}, {body.line_of(0)}: {cause}")
-    return assemble(path, header, skipped, columns, body.line_of)._replace(delimiter=delimiter)
+        del columns[0]
+        notes.append(f"{path.name}: left out the row names, for which the header has no name")
+    cells = assemble(path, header, skipped, columns, body.line_of)
+    return cells._replace(
+        notes=(*cells.notes, *notes), found=cells.found._replace(delimiter=written)
+    )

@@ -1,0 +1,32 @@
+"""How far a model's formula, in real numbers, is the model, which computes in float32."""
+
+import numpy as np
+
+from .format import Definition, Rounding, Values
+from .formulas import node_lines, symbols_of
+
+FLOAT32 = np.finfo(np.float32)
+
+
+@np.errstate(all="ignore")
+def measure_rounding(model: Definition, values: Values, n_rows: int) -> Rounding:
+    """Float64 stands for real numbers, except on the rows that leave the range of float32."""
+    symbols, known = symbols_of(model), {}
+    for symbol, one in zip(symbols, model.inputs, strict=False):
+        known[symbol] = sum((part.compute(values) for part in one.parts), np.zeros(n_rows))
+    strays = np.zeros(n_rows, np.bool_)
+    for node, (symbol, formula) in zip(
+        model.nodes, node_lines(model, "numpy", symbols), strict=True
+    ):
+        # The formula is a registered function's own, on symbols that were made here.
+        value = known[symbol] = np.zeros(n_rows) + eval(formula, {"np": np}, known)
+        is_nonzero = (value != 0) | (node.function == "exp")
+        strays |= ~(abs(value) <= FLOAT32.max) | (is_nonzero & (abs(value) < FLOAT32.tiny))
+    outputs = model.compute(values, n_rows)
+    real = np.array([known[symbols[position]] for position in model.outputs])
+    return Rounding(
+        rows=n_rows,
+        differing=(model.decide(outputs) != model.decide(real)).sum(),
+        out_of_range=strays.sum(),
+        undefined=np.isnan(outputs).any(axis=0).sum(),
+    )
