@@ -36,13 +36,16 @@ def _gives(values: np.ndarray, target: np.ndarray, most_values: float) -> bool:
     return bool(is_ordered or moves.sum() < most_values)
 
 
-def giveaways(values: np.ndarray, target: np.ndarray) -> list[int]:
+def giveaways(
+    values: np.ndarray, target: np.ndarray, groups: np.ndarray | None = None
+) -> list[int]:
     """The columns from each of which alone the target follows, on every row."""
     if (rows := len(target)) < LEAST_ROWS:
         return []
     # A few rows rule out nearly every column: it has many values, and they mix the targets.
     few = np.linspace(0, rows - 1, min(rows, SAMPLE)).astype(int)
-    most_values = min(5 * FEW, rows / 5)
+    # With a value for nearly every case, any column gives any target.
+    most_values = min(5 * FEW, (rows if groups is None else groups.max() + 1) / 5)
     return [
         index
         for index, column in enumerate(values)

@@ -16,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from ..data.dataset import Column, Dataset
 from ..data.folds import Split
 from ..data.inputs import fit_inputs
-from ..data.leaks import FEW, counts_rows
+from ..data.leaks import FEW
 from ..data.reading.spelling import quantity
 from ..data.redundancy import BASELINE, input_values
 from ..errors import InputError
@@ -56,13 +56,12 @@ def _read_frame(frame: Any, names: list[str]) -> tuple[np.ndarray, tuple[Column,
     _warn(f"left out '{names[index]}', an unnamed index" for index in indices)
     kept = [index for index in range(len(names)) if index not in indices]
     wanted = [index for index in kept if not is_coded(index)]
-    values, columns, _, reading, _ = read_attributes(cells, kept, wanted, set(kept))
+    found = read_attributes(cells, kept, wanted, set(kept))
     _warn(
-        f"column '{column.name}' only counts the rows, so the model may learn their order"
-        for column, row in zip(columns, values, strict=True)
-        if not column.categories and column.name not in reading["units"] and counts_rows(row)
+        f"column '{names[index]}' only counts the rows, so the model may learn their order"
+        for index in found.counters
     )
-    return values, columns, reading
+    return found.values, found.columns, found.reading
 
 
 class CGPClassifier(ClassifierMixin, BaseEstimator):

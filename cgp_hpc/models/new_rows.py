@@ -9,13 +9,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from ..data.reading.cells import FOUND_OUT, Cells, TableFormat, distinct, from_frame
+from ..data.reading.cells import FOUND_OUT, Cells, TableFormat, distinct, from_frame, is_text
 from ..data.reading.files import read_cells
 from ..data.reading.header import ColumnFinder, find_header
 from ..data.reading.numbers import Numbers
 from ..data.reading.spelling import category_indices
 from ..errors import InputError
 from .format import Definition, Source, Values
+from .standalone import with_thousands
 
 UNITS = {"": "plain numbers", "%": "percentages", "date": "dates"}
 
@@ -88,6 +89,13 @@ def _read(
             odd = column == len(model.categories[name])
         else:
             column = numbers.read(index)
+            if (
+                source.grouped
+                and source.range
+                and cells.is_frame
+                and not is_text(cells.columns[index])
+            ):
+                column = with_thousands(column, name, *source.range)
             if not np.isnan(column).all():
                 _require_unit(source, numbers.units.get(index, ""), cells.at(0, index))
             odd, note = _beyond(source, column), ""

@@ -57,7 +57,7 @@ def _caveats(model: Definition) -> Iterator[str]:
         if lost := [text for text in known if gists.count(spelling.gist(text)) > 1]:
             yield f"pandas cannot tell {lost!a} from other values of {name!a}."
     for name in (name for name, source in model.sources.items() if source.grouped):
-        yield f"pandas takes the points in {name!a} for decimal marks, but they mark thousands."
+        yield f"pandas takes the points in {name!a} for decimals, which cannot always be undone."
 
 
 def _reading(model: Definition, name: str) -> str:
@@ -66,7 +66,8 @@ def _reading(model: Definition, name: str) -> str:
         known = model.categories[name]
         return f"read_categories(table, {name!r}, {known!r}, {model.version}, {is_closed})"
     decimal, dates = model.reading.decimal or ".", model.reading.dates or "day_first"
-    grouped = ", is_grouped=True" * model.sources.get(name, Source()).grouped
+    source = model.sources.get(name, Source())
+    grouped = f", grouped={source.range!r}" * source.grouped
     return f"read_numbers(table, {name!r}, {decimal!r}, {dates!r}{grouped})"
 
 

@@ -34,8 +34,22 @@ def _cells(columns: dict[str, Any], name: str) -> Any:
     return column.astype(f"{column.dtype.kind}8[us]").tolist() if is_time else column
 
 
+def with_thousands(values: np.ndarray, name: str, low: float, high: float) -> np.ndarray:
+    """For whole numbers in this range that were written as 4.800, which pandas reads as 4.8."""
+    is_fraction, larger = values % 1 > 0, (1000 * values).round()
+    could_be_larger = (low <= larger) & (larger <= high) & (values != 0)
+    could_stand = (low <= values) & (values <= high) & ~is_fraction
+    if (abs(values) >= 1000).any() or not (is_fraction | (could_be_larger & ~could_stand)).any():
+        return values
+    if not is_fraction.any() or (could_be_larger & could_stand).any():
+        raise ValueError(
+            f"column {name!r} seems to have points for thousands; read it with dtype=str"
+        )
+    return np.where(is_fraction | could_be_larger, larger, values)
+
+
 def read_numbers(
-    columns: dict[str, Any], name: str, decimal: str, dates: str, is_grouped: bool = False
+    columns: dict[str, Any], name: str, decimal: str, dates: str, grouped: Any = None
 ) -> np.ndarray:
     def read(cell: Any) -> float:
         if isinstance(cell, numbers.Real):
@@ -48,9 +62,7 @@ def read_numbers(
     if np.asarray(cells).dtype.kind not in "iuf":
         return np.array([read(cell) for cell in cells], float)
     values = np.asarray(cells, float)
-    if is_grouped and (values % 1 > 0).any():
-        raise ValueError(f"column {name!r} has points for thousands; read it with dtype=str")
-    return values
+    return with_thousands(values, name, *grouped) if grouped else values
 
 
 def read_categories(

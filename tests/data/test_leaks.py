@@ -119,6 +119,7 @@ def test_copies_stay_in_one_fold(tmp_path, discrete):
     table = pd.concat([table] * 3).sample(frac=1, random_state=0)
     dataset = read(tmp_path, table.assign(id=range(300)), drop="id")
     assert "200 rows repeat" in dataset.notes[-1]
+    assert not any("follows" in note for note in dataset.notes)
     assert score(dataset) < 0.62
     assert score(read(tmp_path, table, copies="apart")) > 0.9
 

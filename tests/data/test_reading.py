@@ -178,6 +178,7 @@ def test_a_doubtful_header_is_not_guessed(tmp_path):
     with pytest.raises(InputError, match="header: true"):
         read(tmp_path, "a,b\nc,d\ne,f\n", target="2")
     assert len(read(tmp_path, "a,b\nc,d\ne,f\n", target="2", header=False).labels) == 3
+    assert len(read(tmp_path, "a,b\nc,d\ne,f\n" * 5, target="2").labels) == 15
 
 
 def test_preprocessing_is_fitted_on_the_training_rows(tmp_path):

@@ -59,6 +59,8 @@ def test_one_decimal_mark_serves_the_whole_table(tmp_path, rows, late):
         ("-£3", -3),
         ("€-3", -3),
         ("($3.50)", -3.5),
+        ("(1,200)", -1200),
+        ("3.50-", -3.5),
         ("1\u202f200 €", 1200),
         ("CHF 1\u2019200.5", 1200.5),
         ("1970-01-03", 2),
@@ -68,7 +70,7 @@ def test_one_decimal_mark_serves_the_whole_table(tmp_path, rows, late):
         ("3/1/1970 12:00 AM", 2),
         ("03-Jan-70", 2),
         ("Feb 1, 1970", 31),
-        *((word, None) for word in ("1.2.10", "10-14", "3-May", "(3)", "5 kg", "31/02/2024")),
+        *((word, None) for word in ("1.2.10", "10-14", "3-May", "(3)", "2-", "5 kg", "31/02/2024")),
     ],
 )
 def test_spellings(text, value):

@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -84,7 +85,7 @@ def test_models_of_random_tables_agree_in_every_form(tmp_path, command):
         encoding = dialect.encoding.removesuffix("-be")
         options = {"sep": dialect.delimiter, "encoding": encoding}
         options["skiprows"] = int(dialect.form == "title")
-        if dataset.reading["grouped"]:
+        if dataset.reading["grouped"]:  # 5 may be 5 or 5.000, and the export says what to do
             assert "dtype=str" in summing(dataset).export("python")
             options["dtype"] = str
         frame, whole = pd.read_csv(path, **options), summing(dataset)
@@ -134,9 +135,13 @@ def test_predict_remembers_how_its_table_was_written(tmp_path, command):
     for encoding in ("cp1250", "utf-8"):
         predicted, said = command(model, (header + "".join(rows)).encode(encoding))
         assert (predicted["label"].tolist(), said) == (["x", "y"], "")
+    assert command(model, normalize("NFD", header + rows[0]))[1] == ""
     assert command(model, "rent,day,town,rooms\n9100.5,31/12/2020,Brno,3\n")[1] == ""
-    with pytest.raises(ValueError, match="'rent' has points for thousands"):
-        exported(model)["predict"](pd.read_csv(io.StringIO(table), sep="\t"))
+    frame = pd.read_csv(io.StringIO(table), sep="\t")
+    for predict_from in (exported(model)["predict"], model.predict):
+        assert predict_from(frame).tolist() == model.predict(tmp_path / "table.csv").tolist()
+        with pytest.raises(ValueError, match="'rent' seems to have points for thousands"):
+            predict_from(frame[2:])
 
 
 def test_predict_places_unnamed_columns_or_refuses(tmp_path, plain, command):
@@ -184,6 +189,13 @@ def test_predict_refuses_another_unit(tmp_path, plain, command, before, now):
     model = summing(read(tmp_path, plain.assign(a=days.map(before.format))))
     with pytest.raises(InputError, match=r"column 'a': it has .*, but the model's table had"):
         command(model, plain.assign(a=days.map(now.format)).to_csv())
+
+
+def test_predict_takes_one_column_beside_an_index(tmp_path, plain, command):
+    model = summing(read(tmp_path, plain[["a", "label"]]))
+    assert (
+        command(model, plain[["a"]].to_csv())[0]["label"].tolist() == model.predict(plain).tolist()
+    )
 
 
 def test_predict_carries_an_id(tmp_path, plain, command):

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..dataset import Column
-from ..leaks import FEW
+from ..leaks import FEW, counts_rows
 from .categories import read_categories
 from .cells import FOUND_OUT, Cells, distinct
 from .numbers import Numbers
@@ -19,6 +19,7 @@ class Attributes(NamedTuple):
     notes: list[str]
     reading: dict[str, Any]
     numbers: Numbers
+    counters: set[int]  # the columns that only count the rows
 
 
 def unnamed_indices(cells: Cells) -> list[int]:
@@ -30,7 +31,7 @@ def unnamed_indices(cells: Cells) -> list[int]:
         ):
             texts = distinct(cells.columns[index])[1]
             is_measured = any(re.fullmatch(r"-?\d*[.,]\d*[1-9]\d*", text) for text in texts[:FEW])
-            if not is_measured and (len(texts) > FEW or len(texts) == len(cells.columns[index])):
+            if len(texts) == len(cells.columns[index]) or (len(texts) > FEW and not is_measured):
                 found.append(index)
     return found
 
@@ -63,4 +64,9 @@ def read_attributes(
         "units": {cells.name(index): unit for index, unit in numbers.units.items() if unit},
         "grouped": [cells.name(index) for index in sorted(numbers.grouped)],
     }
-    return Attributes(values, tuple(columns), notes, reading, numbers)
+    counters = {
+        index
+        for index, row in zip(kept, values, strict=True)
+        if index in numbers and not numbers.units.get(index) and counts_rows(row)
+    }
+    return Attributes(values, tuple(columns), notes, reading, numbers, counters)

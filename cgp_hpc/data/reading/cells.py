@@ -39,6 +39,7 @@ class Cells(NamedTuple):
     found: TableFormat = TableFormat(header=True)
     nominal: frozenset[str] = frozenset()  # columns that are declared to hold categories
 
+    is_frame: bool = False  # whether another program has read it
     emptied: tuple[int, ...] = ()  # where the file had unnamed columns of empty cells
 
     def name(self, index: int) -> str:
@@ -117,6 +118,8 @@ def assemble(
         raise InputError(f"{path}: the table has no rows")
     above = skipped - (header is not None)
     notes = [f"{path.name}: skipped {above} rows above the table"] * (above > 0)
+    if inner := [index + 1 for index in emptied if kept[0] < index < kept[-1]]:
+        notes.append(f"{path.name}: skipped the empty, unnamed columns {inner}")
     if gaps := (empty < rows[-1]).sum():
         notes.append(f"{path.name}: skipped {gaps:,} rows of empty cells, from {line_of(empty[0])}")
     return Cells(
@@ -167,6 +170,7 @@ def from_frame(table: Any, origin: object = "the table") -> Cells:
         columns,
         lambda row: f"{origin}, row {row + 1}",
         found=TableFormat(header=any(isinstance(name, str) for name in frame)),
+        is_frame=not isinstance(origin, Path),
         nominal=frozenset(str(name).strip() for name in frame.select_dtypes("category")),
     )
 

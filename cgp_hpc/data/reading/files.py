@@ -79,7 +79,7 @@ def _as_utf8(path: Path, given: str | None, usual: str | None) -> tuple[bytes, s
             raise InputError(f"{path}: not text in {' or '.join(tried)}; give its `encoding`")
         raw = (text.unicode_markup or "").encode()
     if b"\0" in raw[:1000]:
-        raise InputError(f"{path}: not text; if it is UTF-16, give its `encoding`")
+        raise InputError(f"{path}: it has NUL bytes; if it is UTF-16 text, give its `encoding`")
     return raw.rstrip(b"\x1a"), encoding
 
 

@@ -7,6 +7,8 @@ from ...errors import suggest
 from .cells import Row
 from .spelling import fold, number, quantity
 
+FEW_ROWS = 10
+
 
 def is_position(reference: str) -> bool:
     return bool(re.fullmatch(r"-?\d+|column_\d+", reference))
@@ -21,8 +23,8 @@ def _is_word(cell: str) -> bool:
 
 
 def _first_full_row(rows: list[Row]) -> int:
-    """A title leaves most cells of its row empty."""
-    counts = [sum(map(bool, row)) for row in rows]
+    """A title leaves most cells of its row empty. A header may leave the first, for an index."""
+    counts = [len(row) if all(row[1:]) and len(row) > 1 else sum(map(bool, row)) for row in rows]
     usual = sorted(counts)[len(counts) // 2]
     widths = [len(row) for row in rows]
     return next(
@@ -82,6 +84,10 @@ def find_header(
         return first
     if numeric and not any(words) and not counts_up:
         return None
+    if not numeric and len(rest) > FEW_ROWS:  # a value recurs in its column, and a name does not
+        recurs = [any(cell in row[at : at + 1] for row in rest) for at, cell in enumerate(top)]
+        if 2 * sum(recurs) > len(recurs):
+            return None
     raise ValueError(
         f"cannot tell whether the row '{', '.join(top)[:60]}' is a header; give `header: true` or "
         "`false`"

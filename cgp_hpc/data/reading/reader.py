@@ -1,8 +1,10 @@
 """From files to a Dataset. Nothing is dropped or retyped without a word."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import compress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -90,11 +92,18 @@ def _require_targets(cells: Cells, target: int, labels: np.ndarray, classes: Any
         raise InputError(f"{cells.at(row, target)}: {cause}")
 
 
-def read_table(
-    paths: Sequence[Sequence[Path]], options: Any, read_target: TargetReader = read_classes
-) -> Dataset:
-    """The inner lists of files lie side by side, and are stacked."""
-    cells, file = _read_files(paths, options), paths[0][0]
+class Roles(NamedTuple):
+    """Columns, by index."""
+
+    target: int
+    grouping: list[int]  # one or none
+    kept: list[int]
+    listed: set[int]  # under `categories`
+    insisted: set[int]  # there, or under `keep`
+    notes: list[str]
+
+
+def _roles(cells: Cells, options: Any, file: Path) -> Roles:
     names = cells.names
     finder = ColumnFinder(names)
 
@@ -105,47 +114,73 @@ def read_table(
             raise InputError(f"{file}: {key}: {error}") from None
 
     [target] = columns_of("target", [options.target])
-    dropped, listed, wanted = (
+    dropped, listed, insisted = (
         set(columns_of(key, getattr(options, key))) for key in ("drop", "categories", "keep")
     )
-    grouping = columns_of("groups", [options.groups] if options.groups else [])
-    for index in (wanted & dropped) | {target}.intersection(grouping):
-        raise InputError(
-            f"{file}: column '{names[index]}' is given two parts that do not go together"
-        )
-    wanted |= listed
-    indices = set(unnamed_indices(cells)) - wanted - dropped - {target, *grouping}
-    left_out = {target, *dropped, *indices, *set(grouping) - wanted}
+    if target in (grouping := columns_of("groups", [options.groups] if options.groups else [])):
+        raise InputError(f"{file}: groups: a fold would hold classes that were never trained on")
+    for index in insisted & dropped:
+        raise InputError(f"{file}: column '{names[index]}' is under both `keep` and `drop`")
+    indices = set(unnamed_indices(cells)) - insisted - listed - dropped - {target, *grouping}
+    left_out = {target, *dropped, *indices, *set(grouping) - insisted}
     kept = [index for index in range(len(names)) if index not in left_out]
     if target in dropped or not kept:
         raise InputError(f"{file}: a table needs its target, and at least one other column")
     columns_of("header", [names[index] for index in kept])  # refuses a repeated name
+    notes = [f"dropped column '{names[index]}'" for index in sorted(dropped)]
+    notes += (f"left out '{names[one]}', an unnamed index; `keep` would use it" for one in indices)
+    return Roles(target, grouping, kept, listed, insisted | listed, notes)
 
-    as_written = listed | {index for index in kept if names[index] in cells.nominal}
-    typed = [index for index in [*kept, target] if index not in as_written]
-    drops = options.missing == "drop"
-    attributes = read_attributes(cells, kept, typed, as_written, options, drops)
-    values, columns, notes, reading, numbers = attributes
-    labels, classes = read_target(cells, target, numbers, options)
-    for index, column in zip(kept, values, strict=True):
-        if index in numbers and not numbers.units.get(index) and index not in wanted:  # noqa: SIM102
-            if leaks.counts_rows(column):
-                raise InputError(
-                    f"{file}, column '{names[index]}': it only counts the rows, so a model would "
-                    "learn their order. List it under `drop`, or under `keep` if it is an attribute"
-                )
-    notes[:0] = (
-        *cells.notes,
-        *(f"dropped column '{names[index]}'" for index in sorted(dropped)),
-        *(f"left out '{names[one]}', an unnamed index; `keep` would use it" for one in indices),
-    )
-    notes += look_alikes(names[target], classes, is_target=True)
-    if target not in listed:
-        doubtful = (one for one in classes if one in LOST_BY_PANDAS)
-        notes += (
-            f"'{one}' is a class; `labels: {{{one}: null}}` makes it missing" for one in doubtful
+
+def _present_classes(
+    labels: np.ndarray, classes: tuple[str, ...], where: str
+) -> tuple[np.ndarray, tuple[str, ...]]:
+    labels = labels.astype(np.int32)
+    if not (present := np.bincount(labels, minlength=len(classes)) > 0).all():
+        labels = (present.cumsum(dtype=np.int32) - 1)[labels]
+    if len(classes := tuple(compress(classes, present))) < 2:
+        raise InputError(
+            f"{where}: there is only the class '{classes[0]}'; at least two are needed"
+        )
+    return labels, classes
+
+
+def _remarks_on_target(dataset: Dataset, is_listed: bool) -> Iterator[str]:
+    yield from look_alikes(dataset.target, dataset.classes, is_target=True)
+    for label in (one for one in dataset.classes if one in LOST_BY_PANDAS and not is_listed):
+        yield f"'{label}' is a class; `labels: {{{label}: null}}` makes it missing"
+    if telling := leaks.giveaways(dataset.values, dataset.labels, dataset.groups):
+        names = [f"'{dataset.columns[index].name}'" for index in telling[:MOST_NAMED]]
+        shown = (
+            "each of " * (len(names) > 1) + ", ".join(names) + ", ..." * (len(telling) > MOST_NAMED)
+        )
+        yield (
+            f"the target follows on every row from {shown} alone; `drop` a column that would not "
+            "be known when predicting"
         )
 
+
+def read_table(
+    paths: Sequence[Sequence[Path]], options: Any, read_target: TargetReader = read_classes
+) -> Dataset:
+    """The inner lists of files lie side by side, and are stacked."""
+    cells, file, drops = _read_files(paths, options), paths[0][0], options.missing == "drop"
+    target, grouping, kept, listed, insisted, notes = _roles(cells, options, file)
+    as_written = listed | {index for index in kept if cells.name(index) in cells.nominal}
+    typed = [index for index in [*kept, target] if index not in as_written]
+    attributes = read_attributes(cells, kept, typed, as_written, options, drops)
+    values, numbers, where = (
+        attributes.values,
+        attributes.numbers,
+        f"{file}, column '{cells.name(target)}'",
+    )
+    labels, classes = read_target(cells, target, numbers, options)
+    for index in attributes.counters - insisted:
+        raise InputError(
+            f"{file}, column '{cells.name(index)}': it only counts the rows, so a model would "
+            "learn their order. List it under `drop`, or under `keep` if it is an attribute"
+        )
+    notes = [*cells.notes, *notes, *attributes.notes]
     rows: Any = slice(None)
     if drops:
         rows = ~np.isnan(values).any(axis=0) & ~np.isnan(labels)
@@ -153,31 +188,22 @@ def read_table(
         notes.append(f"dropped {(~rows).sum():,} rows with missing values")
     _require_targets(cells, target, labels, classes)
     if not len(labels):
-        raise InputError(f"{file}, column '{names[target]}': there is no complete row")
+        raise InputError(f"{where}: there is no complete row")
     if classes:
-        labels = labels.astype(np.int32)
-        if not (present := np.bincount(labels, minlength=len(classes)) > 0).all():
-            labels = (present.cumsum(dtype=np.int32) - 1)[labels]
-        if len(classes := tuple(np.array(classes, object)[present])) < 2:
-            cause = f"there is only the class '{classes[0]}'; at least two classes are needed"
-            raise InputError(f"{file}, column '{names[target]}': {cause}")
-    if telling := [f"'{columns[index].name}'" for index in leaks.giveaways(values, labels)]:
-        shown = ", ".join(telling[:MOST_NAMED] + ["..."] * (len(telling) > MOST_NAMED))
-        notes.append(
-            f"the target follows on every row from {'each of ' * (len(telling) > 1)}{shown} alone; "
-            "`drop` a column that would not be known when predicting"
-        )
+        labels, classes = _present_classes(labels, classes, where)
     named = _named_groups(cells, grouping[0], rows) if grouping else None
-    groups, said = _groups(values, named, options)
-    return Dataset(
+    groups, on_groups = _groups(values, named, options)
+    dataset = Dataset(
         values=values,
         labels=labels,
-        columns=columns,
-        target=names[target],
+        columns=attributes.columns,
+        target=cells.name(target),
         classes=classes,
         one_hot=options.one_hot,
-        unnamed_columns=0 if cells.found.header else len(names),
+        unnamed_columns=0 if cells.found.header else len(cells.columns),
         groups=groups,
-        notes=(*notes, *said),
-        reading=reading,
+        reading=attributes.reading,
+    )
+    return replace(
+        dataset, notes=(*notes, *_remarks_on_target(dataset, target in listed), *on_groups)
     )

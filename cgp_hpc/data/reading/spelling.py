@@ -47,12 +47,12 @@ def number(text: str, decimal: str) -> tuple[float, str] | None:
     text = " ".join(text.replace("\u2212", "-").replace("\u2019", "'").split())
     if re.fullmatch(r"[+-]?inf(inity)?", text, re.IGNORECASE):
         return float(text), ""
-    if is_debt := text[:1] + text[-1:] == "()":  # as accountants write it
-        text = text[1:-1]
+    if is_debt := re.fullmatch(r"\((.*)\)|(.*)-", text):  # as accountants write it
+        text = is_debt[1] or is_debt[2] or ""
     if not (match := _AMOUNT.fullmatch(text)) or not _DIGITS[decimal].fullmatch(match[3]):
         return None
     unit = match[2] or match[4] or ""
-    if (is_debt and not unit) or (match[1] and match[3][0] in "+-"):
+    if (is_debt and text.isdigit()) or (match[1] and match[3][0] in "+-"):
         return None
     value = float(re.sub(rf"[^\d{decimal}eE+-]", "", match[3]).replace(",", "."))
     return (-value if is_debt or match[1] == "-" else value) / (100 if unit == "%" else 1), unit
@@ -114,8 +114,12 @@ def gist(text: str) -> str:
 def category_indices(texts: Sequence[str], known: Sequence[str], version: int) -> list[float]:
     """Places in `known`: one beyond it for a new category, and NaN for no value."""
     exact: dict[str, float] = {text: index for index, text in enumerate(known)}
-    alike = {"": math.nan} | {gist(text): exact[text] for text in reversed(known)}
+
+    def key(text: str) -> str:
+        return " ".join(unicodedata.normalize("NFC", gist(text)).split())
+
+    alike = {"": math.nan} | {key(text): exact[text] for text in reversed(known)}
     if version == 1:  # in that model format, no blank is a category, and NA is a word
         exact[""] = math.nan
         del alike[""]
-    return [exact.get(plainly(text), alike.get(gist(text), len(known))) for text in texts]
+    return [exact.get(plainly(text), alike.get(key(text), len(known))) for text in texts]
