@@ -16,6 +16,12 @@ class InputError(CgpError, ValueError):
     exit_status = 2
 
 
+class Deserted(CgpError):
+    """Ranks do not answer, so the job cannot go on. Any rank may have to say so."""
+
+    exit_status = 69
+
+
 class Stopped(CgpError):
     """A signal ended the work early. The same command carries on."""
 

@@ -1,5 +1,6 @@
 """The program, with the fault that the FAULT variable names."""
 
+import ctypes
 import os
 import signal
 import sys
@@ -8,18 +9,31 @@ import time
 from cgp_hpc.cli import main
 from cgp_hpc.parallel import launcher, mpi
 from cgp_hpc.runs import execute
-from cgp_hpc.scheduling import worker
+from cgp_hpc.scheduling import placement, worker
 from cgp_hpc.store import writer
 
 FAULT, RANK = os.environ["FAULT"], launcher.announced_rank()
+IS_WORKER = sys.argv[0] == "-c"
 real_execute, real_build = execute.execute, writer.build
 
 
-def raise_on_one_run(run, *rest):
-    which = run.config.condition, run.config.settings.nodes, run.stage, run.fold
-    if which == (("cancer", "noise", 50, ""), 60, "tuning", 1):
-        raise ArithmeticError("injected")
-    return real_execute(run, *rest)
+def take_job(*arguments):
+    """A worker process imports this module to find this function, and so has the fault too."""
+    worker.take_job(*arguments)
+
+
+def on_one_run(misbehave):
+    def faulty_execute(run, *rest):
+        which = run.config.condition, run.config.settings.nodes, run.stage, run.fold
+        if which == (("cancer", "noise", 50, ""), 60, "tuning", 1):
+            misbehave()
+        return real_execute(run, *rest)
+
+    execute.execute = faulty_execute
+
+
+def divide():
+    raise ArithmeticError("injected")
 
 
 def die_in_build(draft, record, *rest):
@@ -28,10 +42,11 @@ def die_in_build(draft, record, *rest):
         os.kill(os.getpid(), signal.SIGKILL)
 
 
-def finalize_slowly(world, status, finalize=mpi.World.finalize):
-    finalize(world, status)
+def leave_slowly(world, status, leave=mpi.World.leave):
+    is_clean = leave(world, status)
     time.sleep(1)
     print("still alive", flush=True)
+    return is_clean
 
 
 def crash(*_):
@@ -44,23 +59,27 @@ def forbid_users_files(event, arguments):
 
 
 if FAULT == "run":
-    execute.execute = raise_on_one_run
+    on_one_run(divide)
+elif FAULT == "segfault":
+    on_one_run(lambda: ctypes.string_at(0))
 elif FAULT == "build":
     writer.build = die_in_build
-elif FAULT == "worker start" and RANK:
+elif FAULT == "worker start":
     worker.take_job = crash
-elif FAULT == "worker engine" and RANK:
+elif FAULT == "worker engine":
     worker._await_learner = crash
 elif FAULT == "commit":
     writer.Writer.commit = crash
-elif FAULT == "no files" and RANK:
+elif FAULT == "no files" and (RANK or IS_WORKER):
     sys.addaudithook(forbid_users_files)
 elif FAULT == "slow exit" and not RANK:
-    mpi.World.finalize = finalize_slowly
-elif FAULT == "killed at birth" and __name__ == "__mp_main__":
+    mpi.World.leave = leave_slowly
+elif FAULT == "killed at birth" and IS_WORKER:
     os.kill(os.getpid(), signal.SIGKILL)
 elif FAULT == "no mpi":
     sys.modules["mpi4py"] = None
 
 if __name__ == "__main__":
+    take_job.__module__, sys.modules["faulty"] = "faulty", sys.modules[__name__]
+    placement.take_job = take_job
     main()

@@ -1,37 +1,43 @@
 """`run`, on every rank."""
 
+import math
 import os
+import signal
 import sys
 import traceback
 from argparse import Namespace
-from functools import partial
+from collections import Counter
 
-from ..errors import CgpError, InputError
-from ..parallel import launcher, signals
+from ..errors import CgpError, Deserted, InputError
+from ..parallel import clock, launcher, signals
 from ..parallel.mpi import World
 from . import report_error
 
+MOST_HOSTS_SHOWN = 16
+
+
+def _describe(world: World) -> str:
+    hosts = Counter(seat.host for seat in world.seats)
+    shown = [f"{host} ({count})" for host, count in hosts.items()]
+    shown[MOST_HOSTS_SHOWN:] = ["..."] * (len(shown) > MOST_HOSTS_SHOWN)
+    ranks = f"{len(world.seats)} rank{'s' * (len(world.seats) > 1)}"
+    nodes = f"{len(hosts)} node{'s' * (len(hosts) > 1)}"
+    return f"MPI: {world.library}\n{ranks} on {nodes}: {', '.join(shown)}"
+
 
 def _lead(arguments: Namespace, world: World | None) -> None:
+    if world:
+        print(_describe(world), flush=True)
+        if len(world.seats) > 1 and arguments.workers:
+            raise InputError("--workers is for runs without mpirun; here -n sets the number")
     from ..api.pipeline import run_study
-    from ..data.memory import node_memory, require_memory
-    from ..parallel.local import allowed_cores, local_pool
-    from ..study.cost import PROCESS_BYTES
+    from ..scheduling.placement import place
     from .planning import make_plan, show_plan
 
-    if world and world.size > 1 and arguments.workers:
-        raise InputError("--workers is for runs without mpirun; here -n sets the number")
     with signals.interruptible():
         plan = make_plan(arguments)
     show_plan(plan, in_detail=False)
-    if world and not arguments.workers:
-        cores, here, pool = world.size, launcher.ranks_on_node(), world.pool
-    else:
-        fitting = int(node_memory() // plan.estimate.memory)
-        cores = here = arguments.workers or min(allowed_cores(), fitting)
-        pool = partial(local_pool, workers=cores)
-    # Ranks share the libraries, so only what grows with the data is certain to add up.
-    require_memory(here * (plan.estimate.memory - PROCESS_BYTES), f"running {here} workers here")
+    cores, pool = place(plan.estimate, world, arguments.workers)
     if plan.estimate.core_hours >= 1:
         hours = plan.estimate.core_hours / cores
         duration = f"{hours:.1f} hours" if hours >= 1 else f"{60 * hours:.0f} minutes"
@@ -48,26 +54,31 @@ def _lead(arguments: Namespace, world: World | None) -> None:
 
 def run(arguments: Namespace) -> int:
     signals.listen()
-    world = World() if launcher.is_mpi_job() else None
-    status = 0
+    world, rank, status = None, launcher.announced_rank(), 0
     try:
+        world = World() if launcher.is_mpi_job() else None
         if world and world.rank:
             world.serve()
         else:
             _lead(arguments, world)
+    except Deserted as error:
+        print(f"cgp-hpc: error on rank {rank}: {error}", file=sys.stderr)
+        status = error.exit_status
     except CgpError as error:
+        if isinstance(error, InputError) and not world and launcher.is_mpi_job():
+            raise  # every rank refuses its launcher, and none has a peer to wait for
         status = report_error(error)
     except Exception:
         traceback.print_exc()
         status = 1
     sys.stdout.flush()
-    sys.stderr.flush()
-    if world:
-        world.dismiss()
-        world.finalize(status)
-        if launcher.is_hydra():
-            # MPICH signs off in an exit handler. If a rank skips it, the launcher kills the rest.
-            return status
+    if "SLURM_JOB_ID" in os.environ and not sys.stderr.isatty() and (status or not rank):
+        # slurm/sweep.sh reads this line. A launcher's own status says little once ranks are lost.
+        print(f"Rank {rank} ends with status {status}.", file=sys.stderr, flush=True)
+    signal.alarm(math.ceil(clock.PATIENCE + 2 * clock.GRACE))  # even an abort may hang
+    if world and world.leave(status) and launcher.is_hydra():
+        # MPICH signs off in an exit handler. If a rank skips it, the launcher kills the rest.
+        return status
     # Python's own exit would restore the default signal handlers, so that a repeated TERM could
-    # change the status. It could also crash a compilation that a stop has left behind.
+    # change the status. It could also wait for an MPI call that never returns.
     os._exit(status)

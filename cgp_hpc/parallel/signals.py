@@ -6,23 +6,38 @@ from contextlib import contextmanager
 
 from ..errors import Stopped
 
-_received: list[int] = []
+STOPPING = signal.SIGUSR1, signal.SIGTERM, signal.SIGINT
+_received: list[bool] = []
 _interruptible: list[bool] = []
 
 
-def _note(number: int, _: object) -> None:
-    _received.append(number)
+def request_stop() -> None:
+    _received.append(True)
+
+
+def _note(*_: object) -> None:
+    request_stop()
     if _interruptible:
         raise Stopped
 
 
 def listen() -> None:
-    for number in (signal.SIGUSR1, signal.SIGTERM, signal.SIGINT):
+    for number in STOPPING:
         signal.signal(number, _note)
 
 
 def stop_requested() -> bool:
     return bool(_received)
+
+
+@contextmanager
+def held() -> Iterator[None]:
+    """A process started meanwhile gets no signal until it unblocks them."""
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, STOPPING)
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 @contextmanager

@@ -30,8 +30,8 @@ class Backlog:
         while self._heap:
             urgency, arrival, share = self._heap[0]
             count = min(len(share.instances), max(math.floor(room / share.seconds), not chunk))
-            if count <= 0:
-                break
+            if count <= 0 or (chunk and (share.crashes or chunk[0].crashes)):
+                break  # a suspect goes alone, so that another crash points at it
             chunk.append(share._replace(instances=share.instances[:count]))
             if count < len(share.instances):
                 rest = share._replace(instances=share.instances[count:])

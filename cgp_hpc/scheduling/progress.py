@@ -7,13 +7,17 @@ from typing import Self
 
 
 class Progress:
-    """Time left is the expected work that remains, at the pace so far."""
+    """Time left is the expected work that remains, at the pace so far.
+
+    slurm/sweep.sh compares the lines' counts, so the start and the first commit each get one.
+    """
 
     def __init__(self, done: int, total: int) -> None:
         self._done, self._total = done, total
         self._worked = self._work_left = 0.0
         self._started = time.monotonic()
-        self._next_line = 2.0
+        self._next_line = 0.0
+        self._has_moved = False
         self._bar = None
         if sys.stderr.isatty():
             from rich import console, progress
@@ -25,6 +29,7 @@ class Progress:
     def __enter__(self) -> Self:
         if self._bar:
             self._bar.start()
+        self.advance(0, 0, 0)
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -36,7 +41,7 @@ class Progress:
     def _text(self) -> str:
         elapsed = time.monotonic() - self._started
         text = f"{self._done:,} of {self._total:,} runs done in {timedelta(seconds=round(elapsed))}"
-        if self._worked and self._done < self._total:
+        if self._has_moved and self._done < self._total:
             left = elapsed * max(self._work_left, 0) / self._worked
             return f"{text}, about {timedelta(seconds=round(left))} left"
         return text
@@ -46,8 +51,10 @@ class Progress:
         self._worked += work
         self._work_left = work_left
         elapsed = time.monotonic() - self._started
+        is_due = elapsed >= self._next_line or (runs and not self._has_moved)
         if self._bar:
             self._bar.update(self._task, completed=self._done, description=self._text())
-        elif elapsed >= self._next_line and self._done < self._total:
+        elif is_due and self._done < self._total:
             print(self._text(), file=sys.stderr, flush=True)
             self._next_line = elapsed + min(max(5, elapsed / 4), 300)
+        self._has_moved |= runs > 0  # the first commit alone gives no pace

@@ -13,9 +13,10 @@ import numpy as np
 
 from ..analysis.posterior import Contest
 from ..analysis.stages import open_contest
-from ..errors import Stopped
+from ..errors import CgpError, Stopped
 from ..parallel import signals
-from ..parallel.pool import Pool
+from ..parallel.pool import Pool, Reply
+from ..store.encode import encode_failure
 from ..store.format import Batch
 from ..store.ledger import Ledger
 from ..store.writer import Writer
@@ -23,14 +24,16 @@ from ..study.cost import Costs
 from ..study.identity import FINAL, TUNING, Condition
 from .backlog import Backlog
 from .progress import Progress
-from .worker import Job, Outcome, Share, run_chunk, run_step
+from .worker import Job, Outcome, Share, run_chunk, run_of, run_step
 
 MOST_FAILURES_SHOWN = 20
+MOST_CRASHES = 3  # a process may be killed for reasons of its own, but hardly so often in one run
+CONTEST_SECONDS = 1.0
 
 
 class Scheduler:
     def __init__(self, job: Job, ledger: Ledger, writer: Writer) -> None:
-        self._ledger, self._writer = ledger, writer
+        self._design, self._ledger, self._writer = job.design, ledger, writer
         self._backend = ledger.catalogue.options["ranking"]["backend"]
         self._backlog = Backlog()
         self._contests: list[Contest] = []
@@ -87,9 +90,10 @@ class Scheduler:
         # While runs are plentiful, each worker has a second task waiting and so never idles.
         while self.has_work and pool.has_room(2 if self._backlog.runs > 2 * pool.size else 1):
             if not self._contests:
-                pool.submit(run_chunk, self._backlog.next_chunk(pool.size))
+                chunk = self._backlog.next_chunk(pool.size)
+                pool.submit(run_chunk, chunk, sum(s.seconds * len(s.instances) for s in chunk))
             elif self._backend == "gibbs":
-                pool.submit(run_step, self._contests.pop().decide)
+                pool.submit(run_step, self._contests.pop().decide, CONTEST_SECONDS)
             else:  # cmpbayes compiles C++ and starts processes, which only rank 0 should do
                 self._absorb(self._writer.commit([self._contests.pop().decide()]))
 
@@ -109,18 +113,31 @@ class Scheduler:
 
     def _show_failures(self, batch: Batch) -> None:
         texts = np.split(batch["tracebacks"], np.cumsum(batch["failures"]["n_tracebacks"]))
-        for failure, raw in zip(batch["failures"], texts, strict=False):
+        for failed, raw in zip(batch["failures"], texts, strict=False):
             self.failed += 1
             text = raw.tobytes().decode()
             is_new = text not in self._tracebacks and len(self._tracebacks) < MOST_FAILURES_SHOWN
             if is_new or self.failed <= MOST_FAILURES_SHOWN:
-                condition, settings, _ = self._ledger.configs[failure["config"]]
-                run = (
-                    f"Run {failure['run_id'].decode()} ({condition}, {settings.beyond_defaults()})"
-                )
+                condition, settings, _ = self._ledger.configs[failed["config"]]
+                run = f"Run {failed['run_id'].decode()} ({condition}, {settings.beyond_defaults()})"
                 cause = f"\n{text}" if is_new else f" {text.splitlines()[-1]}"
                 print(f"{run} failed:{cause}", file=sys.stderr, flush=True)
                 self._tracebacks.add(text)
+
+    def _after_crash(self, reply: Reply) -> Outcome:
+        """Each run that was in hand is tried alone. One that keeps crashing has failed."""
+        if not isinstance(reply.argument, list):  # a selection, which rank 0 can make itself
+            return Outcome(reply.argument(), [])
+        suspects = [
+            share._replace(instances=alone, crashes=share.crashes + 1)
+            for share in reply.argument
+            for alone in share.instances[:, None]
+        ]
+        if (share := suspects[0]).crashes < MOST_CRASHES:
+            return Outcome({}, suspects)
+        run = run_of(self._design, share, int(share.instances[0]))
+        cause = f"It ended its process {MOST_CRASHES} times. The last time, {reply.crash}.\n"
+        return Outcome(encode_failure(run, share.row, cause), [])
 
     def _settle(self, outcomes: list[Outcome], progress: Progress) -> None:
         batches = [one.batch for one in outcomes if any(map(len, one.batch.values()))]
@@ -136,23 +153,21 @@ class Scheduler:
 
     def run(self, pool: Pool, should_stop: Callable[[], bool] = signals.stop_requested) -> None:
         """Return when nothing is left to try. Whatever ends it sooner, finished runs are kept."""
-        ending: BaseException | None = None
+        ending: CgpError | None = None
         published: Future[None] | None = None
         is_tuning = bool(self._tuning_left)
         counts = sum(self._ledger.count_done()), sum(self._ledger.grid.count_runs())
         with Progress(*counts) as progress, ThreadPoolExecutor(1) as background:
             while pool.busy or (self.has_work and not ending):
-                ending = ending or (Stopped() if should_stop() else None)
                 if ending:
                     pool.halt()
                 else:
                     self._feed(pool)
-                outcomes = []
-                for future in pool.collect(timeout=0.1):
-                    if error := future.exception():
-                        ending = ending or error
-                    else:
-                        outcomes.append(future.result())
+                replies = pool.collect(timeout=0.1)
+                ending = ending or pool.error or (Stopped() if should_stop() else None)
+                outcomes = [reply.answer for reply in replies if not reply.crash]
+                if not ending:
+                    outcomes += [self._after_crash(reply) for reply in replies if reply.crash]
                 self._settle(outcomes, progress)
                 if any(outcome.stopped for outcome in outcomes):
                     ending = ending or Stopped()

@@ -35,6 +35,7 @@ class Share(NamedTuple):
     instances: np.ndarray
     seconds: float  # expected, for each run
     urgency: float
+    crashes: int = 0  # how often in this job a process has died with these runs in hand
 
 
 class Outcome(NamedTuple):
@@ -60,11 +61,15 @@ def _await_learner(settings: Settings) -> None:
         _ready.add(settings.module)
 
 
+def run_of(design: Design, share: Share, instance: int) -> Run:
+    return Run(design, share.config, share.stage, *divmod(instance, design.folds))
+
+
 def _attempt(share: Share, instance: int) -> Batch:
     _await_learner(share.config.settings)
     from ..runs import execute
 
-    run = Run(_job.design, share.config, share.stage, *divmod(instance, _job.design.folds))
+    run = run_of(_job.design, share, instance)
     dataset = _job.datasets[share.config.condition.dataset]
     work = partial(execute.execute, run, dataset, _should_stop)
     try:

@@ -12,6 +12,7 @@ from .grid import Grid
 from .identity import FINAL, TUNING, Config
 from .splits import count_tuning_rows
 
+SHARED_BYTES = 100e6
 PROCESS_BYTES = 200e6  # Python, NumPy and numba
 
 
@@ -55,6 +56,7 @@ class Estimate(NamedTuple):
     runs: tuple[int, int]  # tuning and final
     core_hours: float
     memory: float  # bytes, for one worker
+    leader_memory: float  # bytes, for the process that hands out the runs and stores them
     disk: float  # bytes, at the peak: the journal, and results.h5 beside its next version
 
     def __str__(self) -> str:
@@ -83,4 +85,4 @@ def estimate(grid: Grid, datasets: dict[str, Dataset]) -> Estimate:
             seconds += runs * cost.seconds(config, stage)
             disk += 1.6 * runs * cost.stored(config)
         memory = max(memory, cost.memory(candidates[-1]))
-    return Estimate(grid.count_runs(), seconds / 3600, PROCESS_BYTES + data + memory, disk)
+    return Estimate(grid.count_runs(), seconds / 3600, PROCESS_BYTES + data + memory, 300e6, disk)

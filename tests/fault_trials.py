@@ -1,0 +1,91 @@
+"""Random faults on an imitated cluster, as root: python tests/fault_trials.py FOLDER [TRIALS]
+
+Each trial strikes one rank, worker process or node of a job, and times the job's end or requeue.
+The study is then finished, and compared with an undisturbed one.
+"""
+
+import random
+import sys
+import time
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+import psutil
+from cluster import LAUNCHERS, NODES, Cluster, has_committed
+from helpers import SMALL, assert_same_results, cli, write_study
+
+FAULTS = ["kill rank", "freeze rank", "kill node", "freeze node", "cut_off node"] * 2
+FAULTS += ["kill worker", "freeze worker"]
+IMPATIENT_SLURM = "SlurmdTimeout=30\nMessageTimeout=5"
+RANKS = 4
+AT_ONCE = 6  # a trial is mostly waiting
+
+
+def strike(cluster, fault, rng):
+    """Return what was hit, or None if it had ended."""
+    action, target = fault.split()
+    if not (ranks := cluster.ranks()):
+        return None
+    if target == "node":
+        getattr(cluster, action)(node := rng.choice(NODES))
+        return node
+    with suppress(psutil.NoSuchProcess):
+        victim = ranks[rank := rng.choice(sorted(ranks))]
+        for process in victim.children() if target == "worker" else [victim]:
+            process.kill() if action == "kill" else process.suspend()
+            return rank
+    return None
+
+
+def trial(folder, launchers, number):
+    rng = random.Random(number)
+    fault, name = FAULTS[number % len(FAULTS)], rng.choice(sorted(launchers))
+    moment = rng.choice(["start", "runs", "runs", "runs"]) if "worker" not in fault else "runs"
+    with Cluster(folder / str(number), IMPATIENT_SLURM) as cluster:
+        log, out = cluster.folder / "job.log", cluster.folder / "out"
+        words = folder / "study.yaml", "--out", out, "--no-report"
+        submit = partial(cluster.sweep, log, f"-N2-3 -n{RANKS}", *words, **launchers[name])
+        job = submit()
+        cluster.wait_until(cluster.ranks)
+        if moment == "runs":
+            cluster.wait_until(lambda: has_committed(log))
+        time.sleep(rng.uniform(0, 1.5))
+        hit, struck = strike(cluster, fault, rng), time.monotonic()
+
+        def is_over():
+            state = cluster.job(job)
+            again = state["Restarts"] != "0" and state["JobState"] != "COMPLETING"
+            return state if again or not cluster("squeue", "-h", "-j", job) else None
+
+        cluster.wait_until(is_over, timeout=400)
+        seconds, state = time.monotonic() - struck, cluster.job(job)
+        if hit in NODES:  # as a site would, and its locks go with it
+            cluster.kill(hit)
+            cluster("scontrol", "update", f"NodeName={hit}", "State=DOWN", "Reason=trial")
+        if cluster.wait_for_end(job)["JobState"] != "COMPLETED":
+            assert cluster.wait_for_end(submit())["JobState"] == "COMPLETED", log
+    assert_same_results(out, folder / "undisturbed")
+    outcome = "requeued" if state["Restarts"] != "0" else state["JobState"].lower()
+    found = {"fault": fault, "launcher": name, "moment": moment, "hit": hit}
+    print(number, found := found | {"outcome": outcome, "seconds": round(seconds)}, flush=True)
+    return found
+
+
+def main(folder, trials, launchers=LAUNCHERS):
+    folder.mkdir(parents=True)
+    study = write_study(folder, algorithm=SMALL["algorithm"] | {"iterations": 10_000})
+    cli(study, "--out", folder / "undisturbed", "--workers", 1)
+    with ProcessPoolExecutor(AT_ONCE) as executor:
+        runs = [executor.submit(trial, folder, launchers, number) for number in trials]
+    failed = {n: run.exception() for n, run in zip(trials, runs, strict=True) if run.exception()}
+    found = pd.DataFrame([run.result() for run in runs if not run.exception()])
+    print(f"{found['hit'].isna().sum()} came too late. Failed: {failed or 'none'}")
+    print(found.dropna().groupby(["fault", "outcome"])["seconds"].agg(["count", "median", "max"]))
+    return bool(failed) or found["seconds"].max() > 120
+
+
+if __name__ == "__main__":
+    sys.exit(int(main(Path(sys.argv[1]).resolve(), range(int([*sys.argv, 100][2])))))
