@@ -3,6 +3,7 @@
 import io
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
@@ -42,6 +43,7 @@ def report_error(error: CgpError) -> int:
 
 
 def main() -> NoReturn:
+    warnings.formatwarning = lambda message, *_: f"cgp-hpc: warning: {message}\n"
     if isinstance(sys.stdout, io.TextIOWrapper):  # a locale may lack the letters of a user's names
         sys.stdout.reconfigure(errors="backslashreplace")
     sys.exit(_dispatch(sys.argv[1:]))

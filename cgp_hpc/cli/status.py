@@ -1,10 +1,28 @@
 """`status`."""
 
 from argparse import Namespace
-from collections import Counter
+from collections import defaultdict
 
+from ..scheduling.progress import describe_failed
 from ..store.ledger import Ledger
 from ..store.record import Record
+
+MOST_SHOWN = 3  # causes, and runs of each
+
+
+def _show_failures(record: Record) -> None:
+    latest = {run_id: row for row, run_id in enumerate(record.failures["run_id"].tolist())}
+    rows = sorted(latest[run_id] for run_id in latest.keys() - record.runs["run_id"].tolist())
+    causes = defaultdict(list)
+    for row, text in zip(rows, record.details("tracebacks", rows), strict=True):
+        causes[text.tobytes().decode()].append(record.failures[row])
+    if rows:
+        print(f"failed: {len(rows):,} runs")
+    for cause, failed in sorted(causes.items(), key=lambda item: -len(item[1]))[:MOST_SHOWN]:
+        print(f"\n{len(failed):,} of them:")
+        for one in failed[:MOST_SHOWN]:
+            print(f"  {describe_failed(one, record.configs)}")
+        print("  ...\n" * (len(failed) > MOST_SHOWN) + cause, end="")
 
 
 def status(arguments: Namespace) -> int:
@@ -24,11 +42,5 @@ def status(arguments: Namespace) -> int:
         if superseded := int(ledger.superseded(runs).sum()):
             print(f"superseded: {superseded:,} runs")
 
-        latest = {run_id: row for row, run_id in enumerate(record.failures["run_id"].tolist())}
-        rows = [latest[run_id] for run_id in latest.keys() - runs["run_id"].tolist()]
-        texts = Counter(text.tobytes().decode() for text in record.details("tracebacks", rows))
-        if rows:
-            print(f"failed: {len(rows):,} runs")
-        for text, count in texts.most_common(3):
-            print(f"\n{count:,} of them:\n{text}", end="")
+        _show_failures(record)
         return 1 if record.damage else 0

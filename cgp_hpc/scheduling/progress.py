@@ -5,6 +5,16 @@ import time
 from datetime import timedelta
 from typing import Self
 
+import numpy as np
+
+from ..study.identity import Config
+
+
+def describe_failed(failure: np.void, configs: list[Config]) -> str:
+    condition, settings, _ = configs[failure["config"]]
+    which = f"{failure['stage'].decode()} repeat {failure['repeat']}, fold {failure['fold']}"
+    return f"{failure['run_id'].decode()} ({condition}, {settings.beyond_defaults()}, {which})"
+
 
 class Progress:
     """Time left is the expected work that remains, at the pace so far.

@@ -23,7 +23,7 @@ from ..store.writer import Writer
 from ..study.cost import Costs
 from ..study.identity import FINAL, TUNING, Condition
 from .backlog import Backlog
-from .progress import Progress
+from .progress import Progress, describe_failed
 from .worker import Job, Outcome, Share, run_chunk, run_of, run_step
 
 MOST_FAILURES_SHOWN = 20
@@ -118,10 +118,9 @@ class Scheduler:
             text = raw.tobytes().decode()
             is_new = text not in self._tracebacks and len(self._tracebacks) < MOST_FAILURES_SHOWN
             if is_new or self.failed <= MOST_FAILURES_SHOWN:
-                condition, settings, _ = self._ledger.configs[failed["config"]]
-                run = f"Run {failed['run_id'].decode()} ({condition}, {settings.beyond_defaults()})"
+                run = describe_failed(failed, self._ledger.configs)
                 cause = f"\n{text}" if is_new else f" {text.splitlines()[-1]}"
-                print(f"{run} failed:{cause}", file=sys.stderr, flush=True)
+                print(f"Run {run} failed:{cause}", file=sys.stderr, flush=True)
                 self._tracebacks.add(text)
 
     def _after_crash(self, reply: Reply) -> Outcome:

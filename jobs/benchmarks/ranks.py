@@ -48,6 +48,11 @@ def _be_trivial() -> None:
     real_run = Scheduler.run
 
     def timed_run(self: Scheduler, pool: Any) -> None:
+        while not pool.has_room(1):
+            pool.collect(0.1)
+        pool.submit(_trivial_chunk, [], 1)  # the worker's imports are not timed
+        while pool.busy:
+            pool.collect(0.1)
         wall, cpu = time.perf_counter(), time.process_time()
         real_run(self, pool)
         print(f"timed {time.perf_counter() - wall} {time.process_time() - cpu}", flush=True)
@@ -87,4 +92,6 @@ def measure(options: Namespace) -> pd.DataFrame:
 
 
 if __name__ == "__main__":
-    _be_trivial()
+    from . import ranks  # under the name by which a worker finds its functions
+
+    ranks._be_trivial()

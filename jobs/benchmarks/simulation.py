@@ -5,12 +5,12 @@ import itertools
 import random
 import time
 from collections.abc import Callable
-from concurrent.futures import Future
 from pathlib import Path
 from typing import Any
 
 from cgp_hpc.data import builtin
 from cgp_hpc.learners import cgp
+from cgp_hpc.parallel.pool import Reply
 from cgp_hpc.runs.execute import execute
 from cgp_hpc.scheduling.scheduler import Scheduler
 from cgp_hpc.scheduling.worker import Job, Outcome, Share, run_chunk
@@ -71,11 +71,13 @@ def sample_runs(folder: str | None, each: int) -> Samples:
 class SimulatedPool:
     """The clock also runs while rank 0 works for real, so its costs are in the result."""
 
+    error = None
+
     def __init__(self, workers: int, job: Job, samples: Samples) -> None:
         self.size, self.busy, self.clock, self.worked = workers, 0, 0.0, 0.0
         self._job, self._samples, self._rng = job, samples, random.Random(1)
         self._free_at = [0.0] * workers
-        self._finishing: list[tuple[float, int, Future[Outcome]]] = []
+        self._finishing: list[tuple[float, int, Reply]] = []
         self._left_at, self._order = time.perf_counter(), itertools.count()
 
     def has_room(self, depth: int) -> bool:
@@ -92,21 +94,19 @@ class SimulatedPool:
         self.worked += seconds
         return Outcome(merge(batches), []), seconds
 
-    def submit(self, function: Callable[[Any], Outcome], argument: Any) -> None:
+    def submit(self, function: Callable[[Any], Outcome], argument: Any, _expected: float) -> None:
         self.clock += (entered := time.perf_counter()) - self._left_at + MESSAGE_SECONDS
         if function is run_chunk:
             outcome, seconds = self._play(argument)
         else:
             outcome, seconds = Outcome(argument(), []), time.perf_counter() - entered
-        done: Future[Outcome] = Future()
-        done.set_result(outcome)
         end = max(self.clock, self._free_at[0]) + seconds
         heapq.heapreplace(self._free_at, end)
-        heapq.heappush(self._finishing, (end, next(self._order), done))
+        heapq.heappush(self._finishing, (end, next(self._order), Reply(argument, outcome)))
         self.busy += 1
         self._left_at = time.perf_counter()
 
-    def collect(self, timeout: float) -> list[Future[Outcome]]:
+    def collect(self, timeout: float) -> list[Reply]:
         self.clock = max(self.clock + time.perf_counter() - self._left_at, self._finishing[0][0])
         finished = []
         while self._finishing and self._finishing[0][0] <= self.clock:
