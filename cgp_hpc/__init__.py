@@ -8,6 +8,7 @@ __version__ = "0.2.0"
 # Imported on first use, so that a worker rank or `--help` loads only what it needs.
 _HOMES = {
     "CGPClassifier": ".models.estimator",
+    "CGPRegressor": ".models.estimator",
     "Model": ".models.model",
     "load_analysis": ".analysis.findings",
     "load_fronts": ".store.frames",

@@ -69,7 +69,7 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
 
     export = on_results("export", "exporting", "print a run's model")
     export.add_argument("run_id", metavar="RUN_ID", help="a run's id, best, or best:DATASET")
-    formats = ["json", "python", "sympy", "latex", "dot"]
+    formats = ["json", "python", "sympy", "latex", "dot", "blif", "verilog"]
     export.add_argument("--format", choices=formats, default="json", help="default: json")
 
     add = command("predict", "exporting", "print a JSON model's predictions as CSV").add_argument

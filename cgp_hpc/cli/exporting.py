@@ -58,7 +58,8 @@ def predict(arguments: Namespace) -> None:
     for index in carried:
         codes, texts = distinct(cells.columns[index])
         columns.append(pd.Series(pd.array(texts, object)[codes], name=cells.name(index)))
-    columns.append(pd.Series(model.labels(outputs), name=model.target))
+    names = model.output_names or [model.target]
+    columns.append(pd.DataFrame(model.labels(outputs), columns=names))
     if DECODERS[model.rule].rank:
         columns.append(pd.Series(outputs[0], name="rank_score"))
     pd.concat(columns, axis=1).to_csv(sys.stdout.buffer, index=False)

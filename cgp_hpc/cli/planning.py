@@ -79,7 +79,7 @@ def _describe_column(column: Column, values: np.ndarray, unit: str) -> str:
 
 def _describe(name: str, dataset: Dataset) -> Iterator[str]:
     yield f"{name}: {TASKS[dataset.task].summary(dataset)}"
-    if not TASKS[dataset.task].splits_rows:
+    if TASKS[dataset.task].inputs != "attributes":
         return
     for column, values in zip(dataset.columns[:MOST_SHOWN], dataset.values, strict=False):
         unit = dataset.reading.get("units", {}).get(column.name, "")

@@ -36,6 +36,8 @@ class Dataset:
     unnamed_columns: int = 0  # how many columns its file had, if that had no header
     holdout: Holdout | None = None
     task: str = "classification"
+    test_rows: int = 0  # if its task splits no rows: how many of the last are only tested on
+    is_drawn: bool = False  # whether its named problem draws its rows afresh for each repeat
     groups: np.ndarray | None = None  # by row: rows with the same number are never split
     notes: tuple[str, ...] = ()  # what users should know of how it was read
     reading: dict[str, Any] = field(default_factory=dict)  # what a model remembers of that
@@ -79,5 +81,8 @@ class Dataset:
         if not np.array_equal(self.groups, other.groups):  # type: ignore[arg-type]
             return "its groups changed"
         same = (self.values == other.values) | (np.isnan(self.values) & np.isnan(other.values))
-        rows = np.flatnonzero(~same.all(axis=0) | (self.labels != other.labels))
+        if self.labels.shape != other.labels.shape:
+            return "its targets changed"
+        changed = (self.labels != other.labels).reshape(len(self.labels), -1).any(axis=1)
+        rows = np.flatnonzero(~same.all(axis=0) | changed)
         return f"data row {rows[0] + 1} changed" if len(rows) else None

@@ -27,9 +27,11 @@ def _uncorrelated(inputs: np.ndarray, targets: np.ndarray, settings: Any) -> np.
 
 @FILTERS.register("mutual_information")
 def _informative(inputs: np.ndarray, targets: np.ndarray, settings: Any) -> np.ndarray:
-    """Keep an input whose mutual information with the class is beyond chance, by a G-test."""
+    """Keep an input whose mutual information with the target is beyond chance, by a G-test."""
     from scipy.stats import chi2
 
+    if targets.dtype.kind == "f":
+        targets = np.searchsorted(np.quantile(targets, np.arange(1, BINS) / BINS), targets)
     p_values = np.ones(len(inputs))
     for index, column in enumerate(inputs):
         edges = np.unique(np.quantile(column, np.arange(1, BINS) / BINS))

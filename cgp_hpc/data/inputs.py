@@ -20,7 +20,7 @@ INPUT = np.dtype(
 )
 
 
-def _spread(values: np.ndarray, noise: float = 0) -> tuple[float, float]:
+def spread(values: np.ndarray, noise: float = 0) -> tuple[float, float]:
     low, high = float(values.min()), float(values.max())
     if high - low <= noise * abs(low):
         return low, 1.0
@@ -47,13 +47,18 @@ def fit_inputs(dataset: Dataset, rows: np.ndarray, standardised: bool = True) ->
         if column.categories and dataset.one_hot:
             present = np.unique(values).astype(int)
             for category in present[1:] if len(present) == 2 else present:
-                inputs.append((source, category, False, fill, *_spread(1.0 * (values == category))))
+                inputs.append((source, category, False, fill, *spread(1.0 * (values == category))))
         else:
-            inputs.append((source, NONE, False, fill, *_spread(values, noise)))
+            inputs.append((source, NONE, False, fill, *spread(values, noise)))
     fitted = np.array(inputs, INPUT)
     if not standardised:
         fitted["mean"], fitted["scale"] = 0, 1
     return fitted
+
+
+def as_they_are(count: int) -> np.ndarray:
+    """Inputs that are just the columns."""
+    return np.array([(source, NONE, False, 0, 0, 1) for source in range(count)], INPUT)
 
 
 def standardise(values: np.ndarray, fitted: Any) -> np.ndarray:

@@ -1,14 +1,11 @@
-"""scikit-learn's classifiers as learners, for comparison. Their models are not stored."""
+"""scikit-learn's estimators as learners, for comparison. Their models are not stored."""
 
 import warnings
 from typing import Any
 
 import numpy as np
-from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn import ensemble, linear_model, neighbors, tree
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LogisticRegression
-from sklearn.neighbors import KNeighborsClassifier
-from sklearn.tree import DecisionTreeClassifier
 
 from ..tasks.task import Problem
 from . import Candidate, Fit, Predictor, Trace, Watch
@@ -20,31 +17,31 @@ LARGEST = 1e18  # scikit-learn refuses infinity, and squares distances in float3
 
 def _estimator(settings: Settings, problem: Problem, seed: int) -> Any:
     """Each is told to weigh classes as the score does, as CGP is."""
-    common: dict[str, Any] = {
-        "class_weight": "balanced" if problem.balanced else None,
-        "random_state": seed % 2**32,
-    }
+    role = "Classifier" if problem.metric.units is None else "Regressor"
+    common: dict[str, Any] = {"random_state": seed % 2**32}
+    common |= {"class_weight": "balanced"} if problem.balanced else {}
     match settings:
         case kinds.LogisticSettings():
-            renamed = "alpha" in LogisticRegression().get_params()  # from scikit-learn 1.10
+            renamed = "alpha" in linear_model.LogisticRegression().get_params()  # from 1.10
             common |= {"alpha": 1 / settings.c} if renamed else {"C": settings.c}
-            return LogisticRegression(max_iter=300, **common)
+            return linear_model.LogisticRegression(max_iter=300, **common)
+        case kinds.RidgeSettings():
+            return linear_model.Ridge(settings.alpha, **common)
         case kinds.NeighboursSettings():
-            return KNeighborsClassifier(min(settings.neighbours, problem.n_rows))
+            return getattr(neighbors, f"KNeighbors{role}")(min(settings.neighbours, problem.n_rows))
         case kinds.DecisionTreeSettings():
             common |= {
                 "max_depth": settings.max_depth or None,
                 "min_samples_leaf": settings.min_leaf,
             }
             if isinstance(settings, kinds.ForestSettings):
-                return RandomForestClassifier(settings.trees, **common)
-            return DecisionTreeClassifier(**common)
+                return getattr(ensemble, f"RandomForest{role}")(settings.trees, **common)
+            return getattr(tree, f"DecisionTree{role}")(**common)
         case kinds.BoostingSettings():
             # Early stopping would split off rows by class, which fails on a class of one row.
-            rate, trees = settings.learning_rate, settings.trees
-            return HistGradientBoostingClassifier(
-                learning_rate=rate,
-                max_iter=trees,
+            return getattr(ensemble, f"HistGradientBoosting{role}")(
+                learning_rate=settings.learning_rate,
+                max_iter=settings.trees,
                 l2_regularization=1,
                 early_stopping=False,
                 **common,
@@ -58,9 +55,9 @@ def _train(problem: Problem, settings: Settings, seed: int) -> Predictor:
         return lambda inputs: np.full(inputs.shape[1], classes[0])
     estimator = _estimator(settings, problem, seed)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        estimator.fit(problem.inputs.T, problem.targets)
+        estimator.fit(problem.inputs.T.clip(-LARGEST, LARGEST), problem.targets)
     # Neighbours cannot be weighed by class when fitting, so their votes are.
-    weighs_votes = isinstance(estimator, KNeighborsClassifier) and problem.balanced
+    weighs_votes = isinstance(settings, kinds.NeighboursSettings) and problem.balanced
 
     def predict(inputs: np.ndarray) -> np.ndarray:
         rows = inputs.T.clip(-LARGEST, LARGEST)

@@ -72,18 +72,20 @@ def assemble(
     dataset: Dataset, inputs: list[Input], program: Program, rule: str, targets: Sequence[int]
 ) -> Model:
     """`targets` gives the prediction that stands for each class. Unused inputs are left out."""
-    needed = needed_positions(program)
+    task, needed = TASKS[dataset.task], needed_positions(program)
+    needed[: program.n_inputs] |= task.inputs == "bits"  # a circuit keeps all its ports
     inputs = [one for one, used in zip(inputs, needed, strict=False) if used]
     program = keep_only(program, needed)
-    classes = dict(zip(targets, TASKS[dataset.task].labels(dataset), strict=True))
+    classes = dict(zip(targets, task.labels(dataset), strict=True))
     n_predictions = DECODERS[rule].n_labels(len(program.outputs))
     indices = {column.name: index for index, column in enumerate(dataset.columns)}
     read = {part.column: indices[part.column] for one in inputs for part in one.parts}
     model = Model(
         format="cgp_hpc model",
-        version=VERSION if dataset.reading else 1,  # nothing in it then needs a later reader
+        version=VERSION if dataset.reading or not classes else 1,  # the earliest that can hold it
         target=dataset.target,
         classes=[classes.get(prediction) for prediction in range(n_predictions)],
+        output_names=[] if classes else task.output_names(dataset),
         rule=rule,
         categories={name: list(known) for name, known in dataset.columns if known and name in read},
         unnamed_columns=dataset.unnamed_columns,
@@ -97,6 +99,6 @@ def assemble(
     model.left_out = [one for one in range(dataset.unnamed_columns) if one not in taken]
     count = min(len(dataset.labels), CHECKED_ROWS, CHECKED_VALUES // (len(model.nodes) + 1) + 1)
     rows = np.linspace(0, len(dataset.labels) - 1, count).astype(int)
-    values = {name: dataset.values[index, rows] for name, index in read.items()}
+    values = {name: dataset.values[index, rows].astype(float) for name, index in read.items()}
     model.rounding = measure_rounding(model, values, count)
     return model

@@ -12,6 +12,7 @@ from ..errors import InputError, suggest
 from ..registry import DECODERS
 from .format import Definition, Input, Part
 from .formulas import input_formula, node_lines, symbols_of
+from .hardware import blif, verilog
 from .python import python
 
 DIGITS = 8  # of a scale, in print; float32 has no more
@@ -105,6 +106,8 @@ def _rounded(one: Input) -> Input:
 
 
 def output_names(model: Definition) -> list[tuple[str, int]]:
+    if not model.classes:
+        return list(zip(model.output_names, model.outputs, strict=True))
     if len(model.classes) > max(2, len(model.outputs)):  # the output's value picks the label
         return [(model.target, model.outputs[0])]
     classes = model.classes[-len(model.outputs) :]
@@ -150,6 +153,7 @@ def _json(model: Definition) -> Iterator[str]:
 
 
 FORMATS = {"json": _json, "python": python, "sympy": _sympy, "latex": _latex, "dot": _dot}
+FORMATS |= {"blif": blif, "verilog": verilog}
 
 
 def export(model: Definition, format: str) -> str:

@@ -72,7 +72,7 @@ class Rounding(BaseModel):
     """Counts among some rows of the model's table."""
 
     rows: int = 0
-    differing: int = 0  # real numbers give another label
+    differing: int = 0  # real numbers give another prediction
     out_of_range: int = 0  # a step overflows or underflows in float32
     undefined: int = 0  # an output is NaN
 
@@ -80,12 +80,14 @@ class Rounding(BaseModel):
     def on_undefined(self) -> str:
         return (
             f"On {self.undefined:,} of {self.rows:,} rows of its table, the model overflows to an "
-            "output of NaN, which counts as the lowest."
+            "output of NaN."
         )
 
     def caveats(self) -> list[str]:
         """For an export that stands for real numbers."""
-        lines = ["The model computes in float32, so real numbers can give a row another label."]
+        lines = [
+            "The model computes in float32, so real numbers can give a row another prediction."
+        ]
         if self.rows:
             lines.append(
                 f"Float64 does so on {self.differing:,} of {self.rows:,} rows of its table."
@@ -104,6 +106,7 @@ class Definition(BaseModel, allow_inf_nan=False):
     version: int = Field(ge=1, le=VERSION)
     target: str
     classes: list[str | bool | int | float | None]  # what each prediction stands for
+    output_names: list[str] = []  # if there are no classes
     rule: str
     categories: dict[str, list[str]]  # for the columns that have them
     unnamed_columns: int = 0  # how many the training file had, if it had no header
@@ -131,7 +134,8 @@ class Definition(BaseModel, allow_inf_nan=False):
         if not all(0 <= one < len(self.inputs) + len(self.nodes) for one in self.outputs):
             raise ValueError("an output is not a position")
         decoder = DECODERS.get(self.rule)
-        if not decoder or len(self.classes) != decoder.n_labels(len(self.outputs)):
+        named = self.classes or len(self.output_names) == len(self.outputs)
+        if not (decoder and named and len(self.classes) == decoder.n_labels(len(self.outputs))):
             raise ValueError("the rule, the outputs and the classes do not go together")
         for part in self.parts:
             known = self.categories.get(part.column, [])
@@ -199,10 +203,10 @@ class Definition(BaseModel, allow_inf_nan=False):
         return evaluate(self.program(), inputs)
 
     def decide(self, outputs: np.ndarray) -> np.ndarray:
-        """Each row's index into `classes`."""
-        return DECODERS[self.rule].label(outputs).astype(int)
+        """Each row's index into `classes`, or its values if there are none."""
+        decided = DECODERS[self.rule].label(outputs)
+        return decided.astype(int) if self.classes else decided
 
     def labels(self, outputs: np.ndarray) -> np.ndarray:
-        return np.array(self.classes, object if self.has_text_labels else None)[
-            self.decide(outputs)
-        ]
+        known = np.array(self.classes, object if self.has_text_labels else None)
+        return known[self.decide(outputs)] if self.classes else self.decide(outputs)

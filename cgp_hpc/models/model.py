@@ -32,7 +32,7 @@ class Model(Definition):
             raise InputError(f"{path}: not a usable model: {error}") from None
 
     def predict(self, table: Any) -> np.ndarray:
-        """The labels for a DataFrame, a dict of columns, an array, or a table's path."""
+        """The predictions for a DataFrame, a dict of columns, an array, or a table's path."""
         from .new_rows import cells_of, run_on
 
         outputs, notes = run_on(self, cells_of(self, table))
@@ -41,7 +41,7 @@ class Model(Definition):
         return self.labels(outputs)
 
     def export(self, format: str) -> str:
-        """As json, python, sympy, latex or dot."""
+        """As json, python, sympy, latex or dot, or a circuit as blif or verilog."""
         from .export import export
 
         return export(self, format)

@@ -112,12 +112,13 @@ def _functions(model: Definition) -> Iterator[str]:
     listed = ", ".join(symbols[position] for position in model.outputs)
     yield f"    return np.array([np.broadcast_to(y, rows) for y in [{listed}]])\n\n"
     yield inspect.getsource(label) + "\n\ndef predict(table):"
-    yield f"    return CLASSES[{label.__name__}(outputs(table)).astype(int)]"
+    decided = f"{label.__name__}(outputs(table))"
+    yield f"    return CLASSES[{decided}.astype(int)]" if model.classes else f"    return {decided}"
 
 
 def python(model: Definition) -> Iterator[str]:
     functions = "\n".join(_functions(model))
-    yield '"""An evolved model. `predict(table)` gives labels, and `outputs(table)` its outputs.\n'
+    yield '"""An evolved model, with `predict(table)` and the raw `outputs(table)`.\n'
     yield 'A table is a DataFrame, a dict of columns, or an array if it was fitted on one.\n"""'
     if caveats := list(_caveats(model)):
         yield "\n# Use pandas.read_csv(path, dtype=str, keep_default_na=False). Otherwise:"
@@ -127,5 +128,8 @@ def python(model: Definition) -> Iterator[str]:
     yield "\nfrom __future__ import annotations\n"
     yield from _carried(functions)
     yield f"\n# The model itself.\n\nTARGET = {model.target!r}"
-    yield f"CLASSES = np.array({model.classes!r}{', dtype=object' * model.has_text_labels})\n"
+    if model.classes:
+        yield f"CLASSES = np.array({model.classes!r}{', dtype=object' * model.has_text_labels})\n"
+    else:
+        yield f"OUTPUTS = {model.output_names!r}\n"
     yield functions

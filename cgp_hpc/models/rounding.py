@@ -24,9 +24,11 @@ def measure_rounding(model: Definition, values: Values, n_rows: int) -> Rounding
         strays |= ~(abs(value) <= FLOAT32.max) | (is_nonzero & (abs(value) < FLOAT32.tiny))
     outputs = model.compute(values, n_rows)
     real = np.array([known[symbols[position]] for position in model.outputs])
+    slack = 0 if model.classes else 1e-3
+    same = np.isclose(model.decide(outputs), model.decide(real), slack, 0, equal_nan=True)
     return Rounding(
         rows=n_rows,
-        differing=(model.decide(outputs) != model.decide(real)).sum(),
+        differing=(~same.reshape(n_rows, -1).all(axis=1)).sum(),
         out_of_range=strays.sum(),
         undefined=np.isnan(outputs).any(axis=0).sum(),
     )

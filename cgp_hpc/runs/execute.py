@@ -7,16 +7,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..data.dataset import Dataset
-from ..data.inputs import fit_inputs
+from ..data.inputs import as_they_are, fit_inputs
 from ..data.redundancy import add_inputs, input_values
-from ..learners import Candidate, Fit, Watch, learner_for
+from ..learners import Candidate, Fit, Watch, fitting
 from ..learners.evolved import as_candidate
 from ..programs.evaluate import evaluate
 from ..programs.program import Program
-from ..registry import DECODERS, FILTERS
+from ..registry import DECODERS, FILTERS, TASKS
 from ..study.identity import FINAL, Run
 from ..study.protocol import PROTOCOLS
-from ..study.splits import split_rows
+from ..study.splits import drawn_for, split_rows
 from ..tasks.task import Problem
 from .result import Result
 
@@ -33,16 +33,19 @@ class Prepared(NamedTuple):
 
 def prepare(run: Run, dataset: Dataset) -> Prepared:
     protocol, (condition, settings, _) = PROTOCOLS[run.design.protocol], run.config
-    rows = split_rows(run, dataset)
-    fitting = np.flatnonzero(rows.training | protocol.scales_on_all_rows)
-    originals = fit_inputs(dataset, fitting, settings.standardises)
+    rows = split_rows(run, dataset := drawn_for(run, dataset))
+    n_outputs, stands_for = protocol.outputs(dataset)
+    name = protocol.score(dataset, settings.score)
+    if TASKS[dataset.task].inputs == "bits":  # a million rows of them are not even copied
+        whole, count = Problem(dataset.values, dataset.labels, n_outputs, name), len(dataset.values)
+        return Prepared(as_they_are(count), np.ones(count, np.bool_), rows.test, whole, whole)
+    fitted_on = np.flatnonzero(rows.training | protocol.scales_on_all_rows)
+    originals = fit_inputs(dataset, fitted_on, settings.scale)
     inputs = add_inputs(originals, condition.redundancy, condition.percent, run.added_seed)
     values = input_values(dataset, inputs, condition.redundancy, run.added_seed, rows)
-    n_outputs, targets = protocol.outputs(dataset)
-    name = protocol.score(dataset, settings.score)
+    targets = stands_for[dataset.labels] if len(stands_for) else dataset.labels
     train, test = (
-        Problem(values.compress(part, axis=1), targets[dataset.labels[part]], n_outputs, name)
-        for part in rows
+        Problem(values.compress(part, axis=1), targets[part], n_outputs, name) for part in rows
     )
     kept = FILTERS[settings.filter](train.inputs, train.targets, settings)
     if not kept.all():
@@ -88,10 +91,10 @@ def count_hits(
     return {name: np.bincount(one, minlength=size)[stands_for] for name, one in labels.items()}
 
 
-def _inputs(run: Run, split: Prepared, chosen: Candidate) -> dict[str, np.ndarray]:
+def _inputs(run: Run, split: Prepared, chosen: Candidate, shuffles: bool) -> dict[str, np.ndarray]:
     used, drops = np.zeros(len(split.inputs), np.bool_), np.full(len(split.inputs), np.nan)
     used[split.kept] = chosen.used
-    if run.stage == FINAL and chosen.program:
+    if shuffles and run.stage == FINAL and chosen.program:
         drops[:] = 0
         drops[split.kept] = influence(chosen, split.test, run.search_seed)
     fitted = {name: split.inputs[name] for name in split.inputs.dtype.names or ()}
@@ -106,7 +109,7 @@ def _fit(run: Run, split: Prepared, should_stop: Callable[[], bool]) -> tuple[Fi
         return split.test.score_of(DECODERS[settings.rule].predict(outputs))
 
     watch = Watch(should_stop, held_out)
-    fit = learner_for(settings).fit(split.train, settings, run.search_seed, watch)
+    fit = fitting.fit(split.train, settings, run.search_seed, watch)
     if PROTOCOLS[run.design.protocol].picks_on_test_rows:
         return fit, max(fit.candidates, key=lambda candidate: score_on(candidate, split.test))
     return fit, fit.candidates[0]
@@ -115,7 +118,8 @@ def _fit(run: Run, split: Prepared, should_stop: Callable[[], bool]) -> tuple[Fi
 def execute(run: Run, dataset: Dataset, should_stop: Callable[[], bool] = bool) -> Result:
     started, split = time.thread_time(), prepare(run, dataset)
     fit, chosen = _fit(run, split, should_stop)
-    predicted, inputs = chosen.predict(split.test.inputs), _inputs(run, split, chosen)
+    predicted = chosen.predict(split.test.inputs)
+    inputs = _inputs(run, split, chosen, shuffles=TASKS[dataset.task].inputs != "bits")
     trace = dict(zip(("iteration", "train_score", "evaluations"), fit.trace, strict=True))
     details: dict[str, Any] = {"traces": trace, "inputs": inputs, "fronts": fit.fronts}
     if chosen.program:

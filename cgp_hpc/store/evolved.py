@@ -12,6 +12,7 @@ from ..programs.program import Program
 from ..registry import TASKS
 from ..runs.execute import prepare, retest
 from ..study.protocol import PROTOCOLS
+from ..study.splits import drawn_for
 from ..tasks.task import Problem
 from .encode import as_program
 from .frames import Folder
@@ -37,14 +38,14 @@ def stored_model(record: Record, index: int) -> Model:
     require_here(settings)
     if not len(program.outputs):
         raise InputError(f"run {run.id} is of {settings.learner}; only evolved models are stored")
-    dataset = record.dataset(condition.dataset)
+    dataset = drawn_for(run, record.dataset(condition.dataset))
     targets = PROTOCOLS[run.design.protocol].outputs(dataset)[1].tolist()
     return assemble(dataset, _kept_inputs(record, index), program, settings.rule, targets)
 
 
 def stored_test_rows(record: Record, index: int) -> pd.DataFrame:
     run = record.run(record.runs[index])
-    dataset = record.dataset(run.config.condition.dataset)
+    dataset = drawn_for(run, record.dataset(run.config.condition.dataset))
     split, table = prepare(run, dataset), {}
     for (name, categories), values in zip(
         dataset.columns, dataset.values[:, split.is_test], strict=True
@@ -58,9 +59,10 @@ def stored_test_rows(record: Record, index: int) -> pd.DataFrame:
     for one, values in zip(_kept_inputs(record, index), split.test.inputs, strict=True):
         if one.synthetic:
             table[one.name] = values.astype(float)
-    table[dataset.target] = np.array(TASKS[dataset.task].labels(dataset), object)[
-        dataset.labels[split.is_test]
-    ]
+    task, targets = TASKS[dataset.task], dataset.labels[split.is_test]
+    if labels := task.labels(dataset):
+        targets = np.array(labels, object)[targets]
+    table |= zip(task.output_names(dataset), targets.reshape(len(targets), -1).T, strict=True)
     return pd.DataFrame(table, index=np.flatnonzero(split.is_test))
 
 

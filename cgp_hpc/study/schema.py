@@ -60,6 +60,13 @@ class DatasetEntry(Section):
     algorithm: Layer | None = None
 
     @property
+    def real_task(self) -> str:
+        """A named problem or a kind of file has its own."""
+        if not self.path:
+            return str(PROBLEMS[self.name].task)
+        return task_of_file(self.path[0][0]) or self.task
+
+    @property
     def source(self) -> str:
         """Equal for entries that read the same files in the same way."""
         return self.model_dump_json(exclude={"about", "holdout", "algorithm"})
@@ -79,7 +86,11 @@ class DatasetEntry(Section):
                 )
             return self
         given = self.model_dump(exclude_defaults=True).keys()
-        for key in given - {"name", "path", "about", "holdout", "algorithm"}:
+        if "task" in given and self.task != self.real_task:
+            raise KeyProblem(("task",), f"its task is {self.real_task}")
+        if sum(map(len, self.path)) > 1:
+            raise KeyProblem(("path",), f"a {self.real_task} is read from one file")
+        for key in given - {"name", "path", "about", "task", "holdout", "algorithm"}:
             raise KeyProblem((key,), "this is only for a table that has a path")
         return self
 
@@ -144,7 +155,7 @@ class Study(Section):
             base = shared | read_layer(entry.algorithm, ("datasets", index, "algorithm"))
             variants = self._candidates[entry.name] = {}
             for name, layer in layers.items():
-                variants[name] = usage.candidates(base | layer)
+                variants[name] = usage.candidates(base | layer, TASKS[entry.real_task])
                 if (configs := configs + len(variants[name]) * self._count_levels()) > MOST_CONFIGS:
                     cause = "combinations of a condition and its settings, which is the limit"
                     raise ValueError(f"the grid has over {MOST_CONFIGS:,} {cause}")

@@ -50,11 +50,14 @@ def _misfit(entry: DatasetEntry, dataset: Dataset, file: StudyFile) -> str | Non
         for settings in candidates:
             if cause := settings.unsuitable(dataset):
                 return cause
-            if study.protocol == "published" and settings.learner != "cgp":
-                return "protocol: published is only for the learner cgp"
+            if study.protocol == "published" and not (
+                settings.learner == "cgp" and dataset.classes
+            ):
+                return "protocol: published is only for classification by the learner cgp"
+    if study.redundancy and TASKS[dataset.task].inputs != "attributes":
+        return f"its task is {dataset.task}, which takes no redundancy"
     if not TASKS[dataset.task].splits_rows:
-        cause = f"its task is {dataset.task}, which takes no holdout or redundancy"
-        return cause if entry.holdout or study.redundancy else None
+        return f"its task is {dataset.task}, which takes no holdout" if entry.holdout else None
     counts, n_units = np.bincount(strata_of(dataset)), len(units(dataset)[0])
     if not (holdout := entry.holdout):
         fits = 2 <= study.folds <= n_units

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..data.dataset import Dataset, Holdout
 from ..data.folds import Split, as_units, assign_folds, draw_by_class, hold_out
-from ..registry import TASKS
+from ..registry import PROBLEMS, TASKS
 from .grid import Grid
 from .identity import TUNING, Run
 from .protocol import PROTOCOLS
@@ -83,11 +83,20 @@ def _tuning_holdout(labels: np.ndarray, holdout: Holdout) -> Holdout:
     return Holdout(positives + negatives, positives, in_order=False)
 
 
+def drawn_for(run: Run, dataset: Dataset) -> Dataset:
+    """All the conditions and settings of a repeat meet the same rows."""
+    if not dataset.is_drawn:
+        return dataset
+    return PROBLEMS.require(run.config.condition.dataset).load(run.split_seed(paired=True))
+
+
 def split_rows(run: Run, dataset: Dataset) -> Split:
-    labels, paired = strata_of(dataset), PROTOCOLS[run.design.protocol].paired_folds
-    seed, nothing = run.split_seed(paired), np.zeros(len(labels), np.bool_)
+    nothing = np.zeros(len(dataset.labels), np.bool_)
     if not TASKS[dataset.task].splits_rows:
-        return Split(~nothing, ~nothing)
+        training = np.arange(len(nothing)) < len(nothing) - dataset.test_rows
+        return Split(training, ~training if dataset.test_rows and run.stage != TUNING else training)
+    labels, paired = strata_of(dataset), PROTOCOLS[run.design.protocol].paired_folds
+    seed = run.split_seed(paired)
 
     def fold_of(rows: np.ndarray) -> Split:
         is_test = nothing.copy()

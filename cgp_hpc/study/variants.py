@@ -13,6 +13,7 @@ from ..errors import suggest
 from ..learners.parsing import distinct, parse_value
 from ..learners.settings import CgpSettings, Settings
 from ..registry import LEARNERS
+from ..tasks.task import Task
 from .fields import MOST_CANDIDATES, KeyProblem, as_list, expand
 
 Layer = dict[str, Any]
@@ -98,7 +99,7 @@ class Usage:
         self._used: set[Keys] = set()
         self._idle: dict[Keys, str] = {}
 
-    def candidates(self, given: dict[str, Given]) -> list[Settings]:
+    def candidates(self, given: dict[str, Given], task: Task) -> list[Settings]:
         kind = _learner(given)
         own = {field.name: field for field in fields(kind)}
         for key in given.keys() - own.keys() - {"learner"}:
@@ -107,9 +108,10 @@ class Usage:
         if (count := math.prod(map(len, axes.values()))) > MOST_CANDIDATES:
             cause = f"{count:,} combinations to tune; the limit is {MOST_CANDIDATES:,}"
             raise KeyProblem(("algorithm",), cause)
+        usual = {key: value for key, value in task.defaults(kind.learner).items() if key in own}
         found: dict[Settings, None] = {}
         for values in itertools.product(*axes.values()):
-            settings = kind(**dict(zip(axes, values, strict=True)))
+            settings = kind(**usual | dict(zip(axes, values, strict=True)))
             if conflict := settings.conflict():
                 raise KeyProblem(given[list(given)[-1]].keys, conflict)
             idle = settings.without_effect()

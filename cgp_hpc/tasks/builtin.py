@@ -1,7 +1,7 @@
 """The tasks that come with cgp_hpc. Importing one registers it."""
 
 from ..registry import TASKS
-from . import classes, pictures  # noqa: F401
+from . import circuits, classes, numbers, pictures, symbolic  # noqa: F401
 
 
 def task_of_file(name: str) -> str | None:

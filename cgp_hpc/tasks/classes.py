@@ -78,7 +78,7 @@ def _votes(problem: Problem) -> Any:
     return Votes(problem.targets, problem.n_outputs, problem.balanced)
 
 
-TASKS.add(NAME, Classification())
+TASKS.add(NAME, Classification(NAME))
 DECODERS.add("largest", Decoder(largest, lambda outputs: max(2, outputs)))
 DECODERS.add("half", Decoder(half, lambda _: 2))
 DECODERS.add("rank", Decoder(half, lambda _: 2, rank=lambda y: np.fmax(y[0], -np.inf)))

@@ -91,6 +91,7 @@ def exact_program(program: Builder, problem: Problem) -> int:
 
 class Picture(Task):
     splits_rows = False
+    inputs = "coordinates"
     suffixes = (".png", ".jpg", ".jpeg", ".gif", ".bmp", ".tif", ".tiff", ".pgm", ".webp")
     seeds: ClassVar = {"image": exact_program}
 
@@ -114,7 +115,7 @@ def _likeness(levels: np.ndarray, targets: np.ndarray) -> np.ndarray:
     return 1 - abs(levels - targets.astype(np.float32)).mean(axis=-1, dtype=float) / WHITE
 
 
-TASKS.add(NAME, Picture())
+TASKS.add(NAME, Picture(NAME))
 DECODERS.add("grey_level", Decoder(grey_level, lambda _: WHITE + 1))
 METRICS.add(
     "pixels",

@@ -51,6 +51,8 @@ class Metric(NamedTuple):
     objective: Callable[[Problem], Any] | None = None  # compiled, for CGP to train on
     decoder: str = ""  # if it needs another than the learner's own
     balanced: bool = False  # whether every class weighs the same, rather than every row
+    is_error: bool = False  # whether it is an error, negated
+    units: int | None = None  # of a numeric target: the power of its units that the score has
 
 
 class Decoder(NamedTuple):
@@ -60,8 +62,8 @@ class Decoder(NamedTuple):
     each may use only `np`, and its docstring says what a row gets.
     """
 
-    label: Callable[[np.ndarray], np.ndarray]  # an index into a model's classes
-    n_labels: Callable[[int], int]  # from the number of outputs
+    label: Callable[[np.ndarray], np.ndarray]  # an index into a model's classes, if it has any
+    n_labels: Callable[[int], int] = lambda _: 0  # its classes, from the number of outputs
     rank: Callable[[np.ndarray], np.ndarray] | None = None  # if rows are scored by their order
 
     def predict(self, outputs: np.ndarray) -> np.ndarray:
@@ -80,10 +82,25 @@ class Builder(Protocol):
 
 
 class Task:
-    splits_rows: ClassVar[bool] = True  # otherwise every run trains and is scored on all of them
+    splits_rows: ClassVar[bool] = True  # otherwise each run is just another search
+    ranks_by: ClassVar[str] = "score"  # or "cost", where runs are expected to solve
+    # "attributes" may be added to and filtered, and "coordinates" may not. Nor may "bits", which
+    # are not even fitted.
+    inputs: ClassVar[str] = "attributes"
     suffixes: ClassVar[tuple[str, ...]] = ()  # of the files that `read` takes; others are tables
     # By a value of `start`: a program that fits a problem exactly.
     seeds: ClassVar[Mapping[str, Callable[[Builder, Problem], int]]] = {}
+
+    def __init__(self, scored_as: str) -> None:
+        self.scored_as = scored_as  # the `task` of its metrics
+
+    def defaults(self, learner: str) -> dict[str, Any]:
+        """In place of a learner's own. Settings that the learner lacks are passed over."""
+        return {}
+
+    def unsuitable(self, settings: dict[str, Any]) -> str | None:
+        """What is wrong with these settings, to follow "its task is NAME,"."""
+        return None
 
     def read(self, path: Path) -> Dataset:
         raise NotImplementedError
@@ -105,6 +122,10 @@ class Task:
     def n_outputs(self, dataset: Dataset) -> int:
         return 1
 
+    def output_names(self, dataset: Dataset) -> list[str]:
+        """For a decoder that gives values, and not classes."""
+        return [dataset.target]
+
     def difficulty(self, dataset: Dataset) -> float:
         """The share of rows that the best constant answer gets wrong."""
         return 1.0
@@ -118,4 +139,4 @@ class NamedProblem(NamedTuple):
     """A data set that needs no file."""
 
     task: str
-    load: Callable[[], Dataset]
+    load: Callable[..., Dataset]  # it takes a seed if its data set `is_drawn`

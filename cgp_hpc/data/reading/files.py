@@ -1,7 +1,6 @@
 """Read any kind of file as cells."""
 
 import csv
-import gzip
 import zlib
 from pathlib import Path
 
@@ -21,6 +20,7 @@ from .cells import (
     from_values,
     start_of_data,
 )
+from .decoding import as_utf8
 from .spelling import spell
 from .text import read_text
 
@@ -61,28 +61,6 @@ def _read_parquet(path: Path) -> Cells:
     return from_frame(frame.rename(columns=str), path)
 
 
-def _as_utf8(path: Path, given: str | None, usual: str | None) -> tuple[bytes, str | None]:
-    """The text, and the encoding that it was in. `usual` is tried if it is not Unicode."""
-    raw, encoding = path.read_bytes(), None
-    if path.suffix.lower() == ".gz":
-        raw = gzip.decompress(raw)
-        require_memory(5 * len(raw), f"reading {path}")
-    if given or not raw.isascii():  # copying a large file would double the time
-        from bs4 import UnicodeDammit
-
-        tried = [given] if given else ["utf-8", usual or "cp1252"]
-        text = UnicodeDammit(raw, user_encodings=tried)
-        encoding = text.original_encoding
-        if encoding not in (*tried, text.detector.sniffed_encoding) or (
-            text.contains_replacement_characters
-        ):
-            raise InputError(f"{path}: not text in {' or '.join(tried)}; give its `encoding`")
-        raw = (text.unicode_markup or "").encode()
-    if b"\0" in raw[:1000]:
-        raise InputError(f"{path}: it has NUL bytes; if it is UTF-16 text, give its `encoding`")
-    return raw.rstrip(b"\x1a"), encoding
-
-
 def read_cells(
     path: Path, options: TableFormat, find_header: HeaderFinder, usual_encoding: str | None = None
 ) -> Cells:
@@ -92,7 +70,7 @@ def read_cells(
             return _read_parquet(path)
         if path.suffix.lower() in WORKBOOKS:
             return _read_workbook(path, options, find_header)
-        data, encoding = _as_utf8(path, options.encoding, usual_encoding)
+        data, encoding = as_utf8(path, options.encoding, usual_encoding)
         if arff.START.match(data):
             cells = arff.read_arff(path, data)
         else:

@@ -61,5 +61,7 @@ def read_classes(
         raise InputError(
             f"{cells.at(0, index)}: {len(classes):,} distinct values in {len(codes):,} rows, so "
             f"the target looks {looks}; if these are classes, list the column under `categories`"
+            + ". To predict a number, give `task: regression`"
+            * (values is not None)
         )
     return labels, classes

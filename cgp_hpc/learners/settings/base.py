@@ -74,13 +74,13 @@ class Settings:
     # Goes up whenever the same seed would give another result. The golden results enforce it.
     version: ClassVar[int] = 1
     decoder: ClassVar[str] = "largest"  # unless the score has its own
-    standardises: ClassVar[bool] = True
     sliced: ClassVar[bool] = True  # whether `fit` checks its watch often
 
     score: str = named("balanced_accuracy", METRICS)
     filter: str = named("none", FILTERS)
     max_correlation: float = setting(0.95, 0, 1)
     significance: float = setting(0.01, 0, 1)
+    scale: bool = setting(True)  # whether inputs, and a numeric target, are standardised
 
     @property
     def rule(self) -> str:
@@ -104,12 +104,14 @@ class Settings:
 
     def unsuitable(self, dataset: Dataset) -> str | None:
         """Why these settings cannot be used on a data set, if they cannot."""
-        if METRICS[self.score].task != dataset.task:
-            own = [name for name, metric in METRICS.items() if metric.task == dataset.task]
+        task = TASKS[dataset.task]
+        own = [name for name, metric in METRICS.items() if metric.task == task.scored_as]
+        if self.score not in own:
             return f"its task is {dataset.task}, which needs the score {' or '.join(own)}"
-        if self.filter != "none" and not TASKS[dataset.task].splits_rows:
+        if self.filter != "none" and task.inputs != "attributes":
             return f"its task is {dataset.task}, whose inputs cannot be filtered"
-        return None
+        cause = task.unsuitable(self.values())
+        return cause and f"its task is {dataset.task}, {cause}"
 
     def without_effect(self) -> dict[str, str]:
         """The settings that do nothing in this combination, each with what it would need."""

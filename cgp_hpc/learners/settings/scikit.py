@@ -1,8 +1,11 @@
 """The settings of scikit-learn's learners."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
-from .base import Settings, Workload, choice, limit, setting
+from ...data.dataset import Dataset
+from ...registry import METRICS, TASKS
+from .base import Settings, Workload, limit, named, setting
 
 
 @dataclass(frozen=True)
@@ -10,7 +13,14 @@ class ScikitSettings(Settings):
     module = ".scikit"
     sliced = False
 
-    score: str = choice("balanced_accuracy", lambda: ("balanced_accuracy", "accuracy"))
+    tasks: ClassVar[tuple[str, ...]] = ("classification", "regression")
+
+    score: str = named("balanced_accuracy", METRICS, lambda metric: metric.objective)
+
+    def unsuitable(self, dataset: Dataset) -> str | None:
+        if (task := TASKS[dataset.task].scored_as) not in self.tasks:
+            return f"its task is {task}, and {self.learner} is for {' and '.join(self.tasks)}"
+        return super().unsuitable(dataset)
 
     @property
     def libraries(self) -> tuple[str, ...]:
@@ -23,7 +33,15 @@ class ScikitSettings(Settings):
 @dataclass(frozen=True)
 class LogisticSettings(ScikitSettings):
     learner = "logistic_regression"
+    tasks = ("classification",)
     c: float = setting(1.0, 1e-12)
+
+
+@dataclass(frozen=True)
+class RidgeSettings(ScikitSettings):
+    learner = "ridge"
+    tasks = ("regression",)
+    alpha: float = setting(1.0, 1e-12)
 
 
 @dataclass(frozen=True)
@@ -52,4 +70,11 @@ class BoostingSettings(ScikitSettings):
     learning_rate: float = setting(0.1, 1e-9, 1)
 
 
-ALL = LogisticSettings, NeighboursSettings, DecisionTreeSettings, ForestSettings, BoostingSettings
+ALL = (
+    LogisticSettings,
+    RidgeSettings,
+    NeighboursSettings,
+    DecisionTreeSettings,
+    ForestSettings,
+    BoostingSettings,
+)

@@ -18,9 +18,9 @@ class TreeSettings(Settings):
     learner = "tree"
     module = ".tree"
     decoder = "half"
-    standardises = False
 
     score: str = named("accuracy", METRICS)
+    scale: bool = setting(False)
     population: int = setting(500, 2, 100_000)
     generations: int = setting(50, 1, 1_000_000)
     selection: str = choice("pareto", lambda: ("pareto", "scalar"))
@@ -43,13 +43,15 @@ class TreeSettings(Settings):
         return ("scikit-learn",) * (self.start == "decision_tree")
 
     def unsuitable(self, dataset: Dataset) -> str | None:
+        if cause := super().unsuitable(dataset):
+            return cause
         task = TASKS[dataset.task]
         starts = ["random", *task.seeds, *(CLASS_SEEDS if dataset.classes else ())]
         if self.start not in starts:
             return f"its task is {dataset.task}, which needs start: {' or '.join(starts)}"
         if task.n_outputs(dataset) > 1:
             return "a tree has one output, so the tree learner needs two classes"
-        return super().unsuitable(dataset)
+        return None
 
     def without_effect(self) -> dict[str, str]:
         needs = {"records": "records", "leaves": "decision_tree"}

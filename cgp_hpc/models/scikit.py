@@ -1,0 +1,154 @@
+"""What our scikit-learn estimators share: reading X and y, and running the fitted model."""
+
+import re
+import warnings
+from collections.abc import Iterable
+from dataclasses import fields, replace
+from typing import Any, TypeVar
+
+import numpy as np
+from sklearn.base import BaseEstimator, is_classifier
+from sklearn.utils import check_X_y
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from ..data.dataset import Column, Dataset
+from ..data.folds import Split
+from ..data.inputs import fit_inputs
+from ..data.leaks import FEW
+from ..data.reading.spelling import quantity
+from ..data.redundancy import BASELINE, input_values
+from ..errors import InputError
+from ..learners.parsing import parse_value
+from ..learners.settings import Settings
+from ..programs.program import Program
+from ..registry import TASKS
+from ..tasks.task import Problem
+from .assemble import assemble, describe_inputs
+
+BEYOND_FLOAT32 = 1e39  # stands for infinity, which scikit-learn's metrics refuse
+Kind = TypeVar("Kind", bound=Settings)
+
+
+def _warn(notes: Iterable[str]) -> None:
+    for note in notes:
+        warnings.warn(note, stacklevel=5)
+
+
+def _read_frame(frame: Any, names: list[str]) -> tuple[np.ndarray, tuple[Column, ...], dict]:
+    """As a study reads a table, except that text with a few bare numbers in it is codes."""
+    from ..data.reading.attributes import read_attributes, unnamed_indices
+    from ..data.reading.cells import distinct, from_frame, is_text
+
+    def is_coded(index: int) -> bool:
+        kind, column = frame.dtypes.iloc[index], cells.columns[index]
+        if kind == "category" or kind.kind == "m" or not is_text(column):
+            return bool(kind == "category")
+        texts = distinct(column)[1]
+        return sum(bool(re.fullmatch(r"[\d.,eE+-]*\d\.?", t)) for t in texts) <= FEW and all(
+            not (read := quantity(text, ".", "day_first") or quantity(text, ",", "month_first"))
+            or not read[1]
+            for text in texts[: 2 * FEW]
+        )
+
+    cells = from_frame(frame, "X")._replace(titles=names)
+    indices = unnamed_indices(cells) if len(names) > 1 else []
+    _warn(f"left out '{names[index]}', an unnamed index" for index in indices)
+    kept = [index for index in range(len(names)) if index not in indices]
+    wanted = [index for index in kept if not is_coded(index)]
+    found = read_attributes(cells, kept, wanted, set(kept))
+    _warn(
+        f"column '{names[index]}' only counts the rows, so the model may learn their order"
+        for index in found.counters
+    )
+    return found.values, found.columns, found.reading
+
+
+def _stands_for(dataset: Dataset) -> np.ndarray:
+    """Reversed, since the engine takes the last of equal outputs and scikit-learn the first."""
+    return np.arange(len(dataset.classes))[:: 1 if len(dataset.classes) == 2 else -1]
+
+
+class ModelEstimator(BaseEstimator):
+    """Its parameters are a learner's settings, with `metric` for `score`."""
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _settings(self, kind: type[Kind], dataset: Dataset) -> Kind:
+        given, values = self.get_params() | {"score": self.metric}, {}
+        for field in (field for field in fields(kind) if field.name in given):
+            try:
+                values[field.name] = parse_value(field, given[field.name])
+            except ValueError as error:
+                raise InputError(f"{field.name.replace('score', 'metric')}: {error}") from None
+        settings = kind(**values)
+        if cause := settings.conflict() or settings.unsuitable(dataset):
+            raise InputError(cause)
+        return settings
+
+    def _names(self) -> list[str]:
+        return list(
+            getattr(self, "feature_names_in_", map("x{}".format, range(self.n_features_in_)))
+        )
+
+    def _read(self, X: Any, y: Any) -> Dataset:
+        checks = {"ensure_all_finite": "allow-nan", "y_numeric": not is_classifier(self)}
+        if hasattr(X, "iloc") and X.ndim == 2:
+            validate_data(self, X, y, skip_check_array=True)
+            values, columns, reading = _read_frame(X, self._names())
+            X, y = check_X_y(values.T, y, estimator=self, **checks)
+        else:
+            X, y = validate_data(self, X, y, dtype=float, **checks)
+            columns, reading = tuple(map(Column, self._names())), {"decimal": None}
+        unnamed = 0 if hasattr(self, "feature_names_in_") else self.n_features_in_
+        dataset = Dataset(
+            X.T, y, columns, "y", one_hot=True, unnamed_columns=unnamed, reading=reading
+        )
+        if not is_classifier(self):
+            return replace(dataset, labels=y.astype(float), task="regression")
+        check_classification_targets(y)
+        self.classes_, labels = np.unique(y, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise InputError("y has one class; at least two are needed")
+        return replace(dataset, labels=labels, classes=tuple(map(str, self.classes_)))
+
+    def _pose(self, dataset: Dataset, settings: Settings) -> tuple[Problem, np.ndarray]:
+        """All the rows as a learner sees them, and the fitted inputs."""
+        every = np.ones(len(dataset.labels), np.bool_)
+        inputs = fit_inputs(dataset, np.flatnonzero(every), settings.scale)
+        values = input_values(dataset, inputs, BASELINE, 0, Split(every, ~every))
+        targets = _stands_for(dataset)[dataset.labels] if dataset.classes else dataset.labels
+        n_outputs = TASKS[dataset.task].n_outputs(dataset)
+        return Problem(values, targets, n_outputs, settings.score), inputs
+
+    def _keep(self, dataset: Dataset, inputs: np.ndarray, program: Program, rule: str) -> None:
+        described, stands_for = describe_inputs(dataset, inputs), _stands_for(dataset)
+        self.model_ = assemble(dataset, described, program, rule, stands_for.tolist())
+        if dataset.classes and self.classes_.dtype.kind in "biuf":
+            self.model_.classes = self.classes_[stands_for].tolist()
+
+    def _outputs(self, X: Any) -> np.ndarray:
+        """[row] or [row, class], and finite."""
+        check_is_fitted(self)
+        from ..data.reading.cells import TableFormat, from_frame
+        from .new_rows import run_on
+
+        if hasattr(X, "iloc") and X.ndim == 2:
+            validate_data(self, X, skip_check_array=True, reset=False)
+        elif self.model_.categories:
+            raise InputError("the model has text columns, so it needs a DataFrame")
+        else:
+            X = validate_data(self, X, dtype=float, ensure_all_finite="allow-nan", reset=False)
+        cells = from_frame(X, "X")._replace(titles=self._names(), found=TableFormat(header=True))
+        outputs, notes = run_on(self.model_, cells)
+        _warn(notes)
+        outputs = np.fmin(np.fmax(outputs.astype(float), -BEYOND_FLOAT32), BEYOND_FLOAT32)
+        return outputs[0] if len(outputs) == 1 else outputs[::-1].T
+
+    def export(self, format: str = "json") -> str:
+        """The model as json, python, sympy, latex or dot."""
+        check_is_fitted(self)
+        return self.model_.export(format)
