@@ -40,11 +40,11 @@ def strike(cluster, fault, rng):
     return None
 
 
-def trial(folder, launchers, number):
-    rng = random.Random(number)
+def trial(folder, launchers, number, attempt=0):
+    rng = random.Random(f"{number}.{attempt}")
     fault, name = FAULTS[number % len(FAULTS)], rng.choice(sorted(launchers))
     moment = rng.choice(["start", "runs", "runs", "runs"]) if "worker" not in fault else "runs"
-    with Cluster(folder / str(number), IMPATIENT_SLURM) as cluster:
+    with Cluster(folder / f"{number}.{attempt}", IMPATIENT_SLURM) as cluster:
         log, out = cluster.folder / "job.log", cluster.folder / "out"
         words = folder / "study.yaml", "--out", out, "--no-report"
         submit = partial(cluster.sweep, log, f"-N2-3 -n{RANKS}", *words, **launchers[name])
@@ -52,7 +52,7 @@ def trial(folder, launchers, number):
         cluster.wait_until(cluster.ranks)
         if moment == "runs":
             cluster.wait_until(lambda: has_committed(log))
-        time.sleep(rng.uniform(0, 1.5))
+        time.sleep(rng.uniform(0, 1))
         hit, struck = strike(cluster, fault, rng), time.monotonic()
 
         def is_over():
@@ -68,6 +68,8 @@ def trial(folder, launchers, number):
         if cluster.wait_for_end(job)["JobState"] != "COMPLETED":
             assert cluster.wait_for_end(submit())["JobState"] == "COMPLETED", log
     assert_same_results(out, folder / "undisturbed")
+    if hit is None:
+        return trial(folder, launchers, number, attempt + 1)
     outcome = "requeued" if state["Restarts"] != "0" else state["JobState"].lower()
     found = {"fault": fault, "launcher": name, "moment": moment, "hit": hit}
     print(number, found := found | {"outcome": outcome, "seconds": round(seconds)}, flush=True)
@@ -82,8 +84,8 @@ def main(folder, trials, launchers=LAUNCHERS):
         runs = [executor.submit(trial, folder, launchers, number) for number in trials]
     failed = {n: run.exception() for n, run in zip(trials, runs, strict=True) if run.exception()}
     found = pd.DataFrame([run.result() for run in runs if not run.exception()])
-    print(f"{found['hit'].isna().sum()} came too late. Failed: {failed or 'none'}")
-    print(found.dropna().groupby(["fault", "outcome"])["seconds"].agg(["count", "median", "max"]))
+    print(f"Failed: {failed or 'none'}")
+    print(found.groupby(["fault", "outcome"])["seconds"].agg(["count", "median", "max"]))
     return bool(failed) or found["seconds"].max() > 120
 
 
