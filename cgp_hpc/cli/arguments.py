@@ -65,7 +65,8 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
     analyse.add_argument("--backend", choices=BACKENDS, help="default: the study's")
     replay = on_results("replay", "checking", "rerun one run, and check it against the record")
     replay.add_argument("run_id", metavar="RUN_ID")
-    on_results("report", "results", "write DIR/report/index.html, with its tables and figures")
+    report = on_results("report", "results", "write index.html, with its tables and figures")
+    report.add_argument("--out", metavar="FOLDER", type=Path, help="default: DIR/report")
 
     export = on_results("export", "exporting", "print a run's model")
     export.add_argument("run_id", metavar="RUN_ID", help="a run's id, best, or best:DATASET")

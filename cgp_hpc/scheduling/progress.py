@@ -30,23 +30,19 @@ class Progress:
         self._has_moved = False
         self._bar = None
         if sys.stderr.isatty():
-            from rich import console, progress
+            from tqdm import tqdm
 
-            columns = progress.BarColumn(), "{task.description}"
-            self._bar = progress.Progress(*columns, console=console.Console(stderr=True))
-            self._task = self._bar.add_task(self._text(), total=total, completed=done)
+            self._bar = tqdm(total=total, initial=done, miniters=0, bar_format="{bar:30} {desc}")
 
     def __enter__(self) -> Self:
-        if self._bar:
-            self._bar.start()
         self.advance(0, 0, 0)
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._bar:
-            self._bar.stop()
-        else:
+        if self._bar is None:
             print(self._text(), file=sys.stderr, flush=True)
+        else:
+            self._bar.close()
 
     def _text(self) -> str:
         elapsed = time.monotonic() - self._started
@@ -62,8 +58,9 @@ class Progress:
         self._work_left = work_left
         elapsed = time.monotonic() - self._started
         is_due = elapsed >= self._next_line or (runs and not self._has_moved)
-        if self._bar:
-            self._bar.update(self._task, completed=self._done, description=self._text())
+        if self._bar is not None:
+            self._bar.set_description_str(self._text(), refresh=False)
+            self._bar.update(runs)
         elif is_due and self._done < self._total:
             print(self._text(), file=sys.stderr, flush=True)
             self._next_line = elapsed + min(max(5, elapsed / 4), 300)

@@ -4,6 +4,7 @@ import pty
 import shutil
 import subprocess
 import sys
+import termios
 
 import h5py
 import numpy as np
@@ -150,6 +151,7 @@ def test_a_change_of_meaning_is_refused(tmp_path, reference, change, message):
 
 def test_a_terminal_gets_a_bar(tmp_path):
     screen, terminal = pty.openpty()
+    termios.tcsetwinsize(terminal, (24, 100))
     command = [sys.executable, "-m", "cgp_hpc", write_study(tmp_path), "--workers=1", "--no-report"]
     env = os.environ | {"TERM": "xterm", "PYTHONUTF8": "1"}
     with subprocess.Popen(command, cwd=tmp_path, stderr=terminal, env=env) as process:
@@ -159,7 +161,7 @@ def test_a_terminal_gets_a_bar(tmp_path):
             shown += os.read(screen, 4096)
     os.close(screen)
     assert process.returncode == 0
-    assert "━" in shown.decode(errors="ignore")
+    assert "█" in shown.decode(errors="ignore")
 
 
 def test_a_worker_imports_little():
