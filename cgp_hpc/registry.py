@@ -75,6 +75,8 @@ class Registry(Mapping[str, Thing], Generic[Thing]):
 FUNCTIONS: Registry[Any] = Registry("function", ".programs.functions")
 DECODERS: Registry[Any] = Registry("decoder", ".tasks.builtin")
 MUTATIONS: Registry[Any] = Registry("mutation", ".cartesian.operators.mutation")
+CROSSOVERS: Registry[Any] = Registry("crossover", ".cartesian.operators.crossover")
+SELECTIONS: Registry[Any] = Registry("selection", ".cartesian.operators.selection")
 KINDS: Registry[Any] = Registry("kind", ".data.redundancy")
 FILTERS: Registry[Any] = Registry("filter", ".data.filters")
 PROBLEMS: Registry[Any] = Registry("data set", ".tasks.builtin")

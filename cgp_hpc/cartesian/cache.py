@@ -6,7 +6,7 @@ import numpy as np
 
 from ..compiler.jit import inline, unsigned
 from ..compiler.lanes import WIDTH, aligned_blocks
-from .genome import Genome, sources
+from .genome import FUNCTION, LEFT, POSITION, RIGHT, Genome, mark_active, sources
 from .offspring import Offspring
 
 ABSENT = -1
@@ -28,13 +28,16 @@ class Columns(NamedTuple):
 
 
 class Scratch(NamedTuple):
-    """The first three are by position, and all False between uses."""
+    """The first four are by position, and all False between uses."""
 
     listed: np.ndarray  # it is among the offspring's changes
     stale: np.ndarray  # the offspring must compute it anew
     needed: np.ndarray  # a later active position reads it
+    downstream: np.ndarray  # it depends on the node that is being rewired
     pending: np.ndarray  # the stale positions, in order
     path: np.ndarray  # the stack of a walk towards the inputs
+    order: np.ndarray  # with `dag`: the offspring's positions, each after those that it names
+    rank: np.ndarray  # by position: its index in `order`
 
 
 class ColumnCache(NamedTuple):
@@ -69,7 +72,8 @@ def empty_caches(genome: Genome, parents: int, n_blocks: int, room: int) -> Colu
     active = np.zeros((parents, size), WIRING)
     active["position"][:, : len(outputs)] = outputs
     n_active, place = np.full((parents, 1), len(outputs)), np.zeros((parents, size), np.uint32)
-    scratch = Scratch(*np.zeros((3, size), np.bool_), *np.empty((2, size), np.uint32))
+    lists = np.tile(np.arange(size, dtype=np.uint32), (4, 1))
+    scratch = Scratch(*np.zeros((4, size), np.bool_), *lists)
     return ColumnCache(column, active, n_active, place, columns, scratch)
 
 
@@ -83,6 +87,22 @@ def cache_in(caches: ColumnCache, slot: int) -> ColumnCache:
     column, active, n_active, place, columns, scratch = caches
     at = unsigned(slot)
     return ColumnCache(column[at], active[at], n_active[at], place[at], columns, scratch)
+
+
+@inline
+def is_active(cache: ColumnCache, position: int) -> bool:
+    return cache.column[position] != ABSENT
+
+
+@inline
+def alters(genome: Genome, cache: ColumnCache, old: np.ndarray) -> bool:
+    """Whether a position that had these genes is active, and now computes something else."""
+    new = genome.genes[old[POSITION]]
+    return is_active(cache, old[POSITION]) & (
+        (new[FUNCTION] != old[FUNCTION])
+        | (new[LEFT] != old[LEFT])
+        | ((new[RIGHT] != old[RIGHT]) & (genome.arity[new[FUNCTION]] == 2))
+    )
 
 
 @inline
@@ -163,3 +183,16 @@ def prune(genome: Genome, cache: ColumnCache) -> None:
         cache.place[position] = kept
         kept += cache.column[position] != ABSENT
     cache.n_active[0] = kept
+
+
+@inline
+def outline(genome: Genome, cache: ColumnCache) -> None:
+    """Make a cache that has no values say which of this genome's positions are active."""
+    needed, count = cache.scratch.needed, 0
+    mark_active(genome, needed)
+    for position in range(genome.n_inputs, len(genome.genes)):
+        cache.column[position] = 0 if needed[position] else ABSENT
+        cache.active[count].position = position
+        count += needed[position]
+    cache.n_active[0] = count
+    prune(genome, cache)

@@ -7,8 +7,8 @@ that they wake. Everything else keeps the parent's column.
 import numpy as np
 
 from ..compiler.jit import inline
-from .cache import ABSENT, ColumnCache, take_column
-from .genome import FUNCTION, LEFT, POSITION, RIGHT, Genome, sources
+from .cache import ABSENT, ColumnCache, alters, take_column
+from .genome import FUNCTION, POSITION, Genome, sources
 from .offspring import Offspring
 from .operators.mutation import reveal
 
@@ -21,13 +21,9 @@ def mark_altered(genome: Genome, cache: ColumnCache, child: Offspring) -> int:
     """
     first = cache.n_active[0]
     for index in range(child.tally[0].changes):
-        old = child.changes[index]
-        position = old[POSITION]
-        new = genome.genes[position]
-        altered = (cache.column[position] != ABSENT) & (
-            (new[FUNCTION] != old[FUNCTION])
-            | (new[LEFT] != old[LEFT])
-            | ((new[RIGHT] != old[RIGHT]) & (genome.arity[new[FUNCTION]] == 2))
+        position, altered = (
+            child.changes[index, POSITION],
+            alters(genome, cache, child.changes[index]),
         )
         cache.scratch.listed[position], cache.scratch.stale[position] = False, altered
         if altered:
@@ -36,7 +32,7 @@ def mark_altered(genome: Genome, cache: ColumnCache, child: Offspring) -> int:
 
 
 @inline
-def _list_dependants(cache: ColumnCache, first: int) -> int:
+def _list_dependants(genome: Genome, cache: ColumnCache, first: int) -> int:
     count, stale = 0, cache.scratch.stale
     for place in range(first, cache.n_active[0]):
         wiring = cache.active[place]
@@ -44,6 +40,11 @@ def _list_dependants(cache: ColumnCache, first: int) -> int:
         stale[wiring.position] = depends
         cache.scratch.pending[count] = wiring.position
         count += depends
+    if genome.dag:  # the parent's order may not suit the child
+        count = 0
+        for position in cache.scratch.order:
+            cache.scratch.pending[count] = position
+            count += stale[position]
     return count
 
 
@@ -67,7 +68,7 @@ def plan_steps(
     for output in range(len(child.outputs)):
         child.outputs[output] = cache.column[genome.first_output + output]
     known, path = cache.n_active[0], cache.scratch.path
-    for index in range(_list_dependants(cache, first)):
+    for index in range(_list_dependants(genome, cache, first)):
         path[0] = cache.scratch.pending[index]
         cache.scratch.stale[path[0]] = False
         depth = 0

@@ -1,106 +1,78 @@
 """The compiled (mu + lambda) loop."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from ..compiler.jit import inline, kernel, splice
+from ..compiler.jit import copy, kernel, splice
 from ..compiler.linking import call, reference
 from ..compiler.rng import below
-from ..objectives.objective import MOST_ERROR, focus
+from ..objectives.objective import focus
 from ..objectives.scoring import measure
 from ..objectives.trial import count_changed
 from .cache import cache_in, discard, out_of_room
 from .cone import mark_altered, plan_steps
 from .genome import exchange, genome_in
-from .offspring import Offspring, member
-from .operators.linked import NONE, Operators, Stock
-from .operators.mutation import Mutation
-from .operators.reorder import Shuffle
+from .history import PARENT, History, Rules, admit, close_generation, error_to_beat
+from .offspring import Offspring, begin, member
+from .operators.linked import NONE, Stock
 from .parents import Parents, adopt, replace_with_twin, trial_of
 
 NO_ROOM = -1  # in place of an error: the cache must grow
 UPKEEP = 30  # making an offspring takes about as long as this many node-blocks
-PARENT = -1  # in place of an offspring's index
-# `slot` is a parent's own, and for an offspring its parent's.
-ENTRANT = np.dtype([(field, np.int64) for field in ("error", "slot", "offspring")])
-PROGRESS = np.dtype([(field, np.int64) for field in ("generation", "improvements")])
-IMPROVEMENT = np.dtype([("generation", np.int64), ("error", np.int64)])
-
-
-class Rules(NamedTuple):
-    generations: int
-    solved_error: int
-    tolerance: int  # errors this close are equal
-    neutral: bool  # whether an offspring replaces a parent that is just as good
-    mutation: Mutation
-    shuffle: Shuffle
-    operators: Operators
-
-
-class History(NamedTuple):
-    standing: np.ndarray  # ENTRANT: the parents, best first
-    survivors: np.ndarray  # ENTRANT: the best of the latest generation's parents and offspring
-    claimed: np.ndarray  # by slot: scratch
-    progress: np.ndarray  # PROGRESS
-    improvements: np.ndarray  # IMPROVEMENT
-
-
-@inline
-def _error_to_beat(entrants: np.ndarray, place: int, rules: Rules) -> int:
-    """The most that an offspring may err and still go ahead of this entrant.
-
-    Offspring are independent and alike, so the first of equals is a fair pick. Later ones must
-    then be strictly better, and are dropped sooner.
-    """
-    if rules.neutral and entrants[place].offspring == PARENT:
-        return entrants[place].error + rules.tolerance
-    return entrants[place].error - rules.tolerance - 1
+SWEPT = 32  # rewiring under `dag` takes about a node-block for this many nodes of the genome
 
 
 @splice
 def _try_offspring(
-    parents: Parents, mother: Any, child: Offspring, index: int, limit: int, stream: np.ndarray
+    parents: Parents, mother: Any, child: Offspring, index: int, limit: int, rules: Rules
 ) -> int:
     """Undo the mutation in the mother's genome. Return the child's error, or more than `limit`."""
     genome, cache = genome_in(parents.genomes, mother.slot), cache_in(parents.caches, mother.slot)
-    plan_steps(genome, cache, child, mark_altered(genome, cache, child), stream)
-    exchange(genome, child.changes[: child.tally[0].changes])
+    tally = child.tally[0]
+    plan_steps(genome, cache, child, mark_altered(genome, cache, child), rules.mutation.stream)
+    exchange(genome, child.changes[: tally.changes])
     if out_of_room(cache.columns):
         return NO_ROOM
     trial = trial_of(cache, child, parents.bench)
     if not count_changed(trial):
         return mother.error
-    return measure(focus(parents.state, mother.slot, index), trial, parents.bench, limit)
+    if tally.undoings:
+        limit = mother.error + rules.tolerance
+    error = measure(focus(parents.state, mother.slot, index), trial, parents.bench, limit)
+    if tally.undoings and error > limit:
+        discard(cache.columns, child)
+        copy(cache.column[genome.first_output :], child.outputs)
+        tally.changes, tally.steps = tally.changes + tally.undoings, 0
+        return mother.error
+    return error
 
 
 @splice
 def _find_survivors(
     parents: Parents, brood: Offspring, rules: Rules, history: History, stock: Any
-) -> bool:
-    """False if the cache ran out of room."""
+) -> int:
+    """Return how many evaluations that took, or NO_ROOM."""
     standing, survivors, last = history.standing, history.survivors, len(history.standing) - 1
     for place in range(len(standing)):
         survivors[place] = standing[place]
+    evaluations = 0
     for index in range(len(brood.tally)):
         mother = standing[below(rules.mutation.stream, len(standing)) if last else 0]
-        child, limit = member(brood, index), _error_to_beat(survivors, last, rules)
+        child, limit = member(brood, index), error_to_beat(survivors, last, rules)
         child.tally[0].parent = mother.slot
         call(rules.operators.mutate, (stock, mother.slot, index))
-        error = _try_offspring(parents, mother, child, index, limit, rules.mutation.stream)
+        error = _try_offspring(parents, mother, child, index, limit, rules)
         if error == NO_ROOM:
-            return False
+            return NO_ROOM
+        evaluations += child.tally[0].evaluations
         loser = index
         if error <= limit:
-            loser, place = survivors[last].offspring, last
-            while place and error <= _error_to_beat(survivors, place - 1, rules):
-                survivors[place] = survivors[place - 1]
-                place -= 1
-            entrant = survivors[place]
-            entrant.error, entrant.slot, entrant.offspring = error, mother.slot, index
+            loser = survivors[last].offspring
+            admit(survivors, error, mother.slot, index, rules)
         if loser != PARENT:
             discard(parents.caches.columns, member(brood, loser))
-    return True
+    return evaluations
 
 
 @splice
@@ -133,9 +105,16 @@ def _succeed(
     for place in range(len(history.standing)):
         slot, index = history.standing[place].slot, history.survivors[place].offspring
         if index != PARENT:
-            adopt(parents, slot, member(brood, index), index, rules.mutation.stream)
-        if rules.operators.reorder != NONE:
-            call(rules.operators.reorder, (stock, slot))
+            adopt(
+                parents,
+                slot,
+                member(brood, index),
+                index,
+                rules.mutation.stream,
+                not parents.genomes.dag,
+            )
+        if rules.operators.move_nodes != NONE:
+            call(rules.operators.move_nodes, (stock, slot))
 
 
 @kernel
@@ -150,37 +129,39 @@ def evolve(parents: Parents, brood: Offspring, rules: Rules, history: History, e
     effort += work.node_blocks + work.blocks
     while work.node_blocks + work.blocks < effort and now.improvements < len(history.improvements):
         stream_before = stream[0]
-        if not _find_survivors(parents, brood, rules, history, stock):
+        evaluations = _find_survivors(parents, brood, rules, history, stock)
+        if evaluations == NO_ROOM:
             stream[0] = stream_before
             return False
-        effort -= len(brood.tally) * (UPKEEP + brood.tally[0, 0].changes) + len(rules.shuffle.genes)
-        now.generation += 1
-        error = history.survivors[0].error
-        if error < history.standing[0].error - rules.tolerance:
-            improvement = history.improvements[now.improvements]
-            improvement.generation, improvement.error = now.generation, error
-            now.improvements += 1
-        if now.generation >= rules.generations or error <= rules.solved_error:
+        moved, changes = len(rules.shuffle.genes), brood.tally[0, 0].changes
+        rewiring = parents.genomes.dag * changes * moved // SWEPT
+        effort -= len(brood.tally) * (UPKEEP + changes + rewiring) + moved
+        if close_generation(history, rules, evaluations):
             break
         _succeed(parents, brood, rules, history, stock)
     return True
 
 
 @kernel
-def fill_cache(parents: Parents, slot: int, brood: Offspring, stream: np.ndarray) -> int:
+def evaluate_afresh(
+    parents: Parents, slot: int, brood: Offspring, stream: np.ndarray, limit: int, caches: bool
+) -> int:
     """Evaluate a parent whose cache is empty, as an offspring that changes every output.
 
-    Return its error, or NO_ROOM.
+    Return NO_ROOM, its error, or more than `limit`. The cache is filled, or else stays empty.
     """
     genome, cache = genome_in(parents.genomes, slot), cache_in(parents.caches, slot)
     child = member(brood, 0)
-    child.tally[0].changes = child.tally[0].gaps = 0
+    begin(child)
     for output in range(genome.first_output, len(genome.genes)):
         cache.scratch.stale[output] = True
     plan_steps(genome, cache, child, 0, stream)
     if out_of_room(cache.columns):
         return NO_ROOM
     trial = trial_of(cache, child, parents.bench)
-    error = measure(focus(parents.state, slot, 0), trial, parents.bench, MOST_ERROR)
-    adopt(parents, slot, child, 0, stream)
+    error = measure(focus(parents.state, slot, 0), trial, parents.bench, limit)
+    if caches:
+        adopt(parents, slot, child, 0, stream, True)
+    else:
+        discard(cache.columns, child)
     return error

@@ -25,6 +25,7 @@ class Genome(NamedTuple):
     functions: np.ndarray  # the codes that a node may take, ascending
     levels_back: int  # a node reads any input, but only this many of the nodes just before it
     arity: np.ndarray  # by code
+    dag: bool  # whether a mutation may connect a node to a later one
 
 
 class Shape(NamedTuple):
@@ -33,6 +34,7 @@ class Shape(NamedTuple):
     outputs: int
     functions: Sequence[int]
     levels_back: int
+    dag: bool = False
 
 
 def random_genome(shape: Shape, rng: np.random.Generator) -> Genome:
@@ -46,13 +48,20 @@ def random_genome(shape: Shape, rng: np.random.Generator) -> Genome:
     genes[nodes, LEFT], genes[nodes, RIGHT] = drawn + out_of_reach * (drawn >= shape.inputs)
     genes[first_output:, LEFT] = rng.integers(first_output, size=shape.outputs)
     return Genome(
-        genes, int(shape.inputs), int(first_output), codes, int(shape.levels_back), arities()
+        genes,
+        int(shape.inputs),
+        int(first_output),
+        codes,
+        int(shape.levels_back),
+        arities(),
+        bool(shape.dag),
     )
 
 
 def changed_copy(genome: Genome, changes: np.ndarray) -> Genome:
     genes = genome.genes.copy()
-    genes[changes[:, POSITION]] = changes[:, :N_GENES]
+    positions, last = np.unique(changes[::-1, POSITION], return_index=True)
+    genes[positions] = changes[::-1][last, :N_GENES]
     return genome._replace(genes=genes)
 
 
@@ -70,8 +79,8 @@ def active_program(genome: Genome) -> Program:
 @inline
 def genome_in(genomes: Genome, slot: int) -> Genome:
     """One of several, whose genes have a leading axis."""
-    genes, n_inputs, first_output, functions, levels_back, arity = genomes
-    return Genome(genes[unsigned(slot)], n_inputs, first_output, functions, levels_back, arity)
+    genes, n_inputs, first_output, functions, levels_back, arity, dag = genomes
+    return Genome(genes[unsigned(slot)], n_inputs, first_output, functions, levels_back, arity, dag)
 
 
 @inline
@@ -80,6 +89,17 @@ def sources(genome: Genome, position: int) -> tuple[int, int]:
     genes = genome.genes
     reads_two = (genome.arity[genes[position, FUNCTION]] == 2) & (position < genome.first_output)
     return genes[position, LEFT], genes[position, LEFT + reads_two]
+
+
+@inline
+def mark_active(genome: Genome, active: np.ndarray) -> None:
+    """By position: whether it is an output or leads to one."""
+    for position in range(len(genome.genes)):
+        active[position] = position >= genome.first_output
+    for position in range(len(genome.genes) - 1, genome.n_inputs - 1, -1):
+        if active[position]:
+            left, right = sources(genome, position)
+            active[left] = active[right] = True
 
 
 @inline

@@ -8,17 +8,28 @@ from ..compiler.jit import inline, unsigned
 from ..programs.steps import STEP
 from .genome import POSITION, Genome, remember
 
-TALLY = np.dtype([(field, np.uint32) for field in ("parent", "changes", "steps", "gaps")])
+TALLY = np.dtype(
+    [
+        ("parent", np.uint32),  # its slot
+        ("changes", np.uint32),  # the lengths of those lists
+        ("steps", np.uint32),
+        ("gaps", np.uint32),  # of hits that Single mutation has yet to draw
+        ("undoings", np.uint32),  # further changes, to be made if it is worse than its parent
+        ("evaluations", np.uint32),  # what it counts for
+    ],
+    align=True,
+)
 REPLACED = np.dtype([("position", np.int64), ("column", np.int64)])
 
 
 class Offspring(NamedTuple):
     """One offspring or, with a leading axis on every field, the whole brood.
 
-    A position is changed and computed at most once, so no list outgrows the genome.
+    A position is changed, undone and computed at most once, so no list outgrows the genome.
+    The undoings follow the changes, and the last third of `changes` is room to draft them.
     """
 
-    tally: np.ndarray  # TALLY: its parent's slot, its lists' lengths, and `gaps` (mutation.py)
+    tally: np.ndarray  # TALLY
     changes: np.ndarray  # the mutation
     steps: np.ndarray  # the nodes to compute, in running order
     replaced: np.ndarray  # for each step, its node and the parent's column for that node
@@ -29,7 +40,7 @@ def new_brood(size: int, genome: Genome) -> Offspring:
     positions = len(genome.genes)
     return Offspring(
         np.zeros((size, 1), TALLY),
-        np.empty((size, positions, POSITION + 1), np.uint32),
+        np.empty((size, 3 * positions, POSITION + 1), np.uint32),
         np.empty((size, positions), STEP),
         np.empty((size, positions), REPLACED),
         np.zeros((size, positions - genome.first_output), np.int64),
@@ -42,6 +53,12 @@ def member(brood: Offspring, index: int) -> Offspring:
     return Offspring(
         brood.tally[at], brood.changes[at], brood.steps[at], brood.replaced[at], brood.outputs[at]
     )
+
+
+@inline
+def begin(child: Offspring) -> None:
+    tally = child.tally[0]
+    tally.changes, tally.gaps, tally.undoings, tally.evaluations = 0, 0, 0, 1
 
 
 @inline

@@ -55,8 +55,10 @@ def replace_with_twin(parents: Parents, original: int, twin: int) -> None:
 
 
 @inline
-def adopt(parents: Parents, slot: int, child: Offspring, index: int, stream: np.ndarray) -> None:
-    """Turn a parent into its offspring, which is the index'th of the brood."""
+def adopt(
+    parents: Parents, slot: int, child: Offspring, index: int, stream: np.ndarray, in_order: bool
+) -> None:
+    """Turn a parent into the index'th offspring. If that is not in order, a sort must follow."""
     genome, cache = genome_in(parents.genomes, slot), cache_in(parents.caches, slot)
     apply_changes(genome, child.changes[: child.tally[0].changes])
     trial = trial_of(cache, child, parents.bench)
@@ -64,6 +66,7 @@ def adopt(parents: Parents, slot: int, child: Offspring, index: int, stream: np.
         keep(focus(parents.state, slot, index), trial)
         keep_columns(genome, cache, child)
         drift(genome, cache, child.tally[0].gaps, stream)
-        prune(genome, cache)
+        if in_order:
+            prune(genome, cache)
     else:
         drift(genome, cache, child.tally[0].gaps, stream)

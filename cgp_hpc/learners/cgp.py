@@ -1,16 +1,15 @@
 """Cartesian GP as a learner."""
 
-from dataclasses import asdict, replace
-
 import numpy as np
 
 from ..cartesian.genome import Genome, active_program
-from ..cartesian.search import Search, Strategy
-from ..objectives.objective import Objective
+from ..cartesian.plus import PlusSearch
+from ..cartesian.population import PopulationSearch
+from ..cartesian.search import UNLIMITED, Search, Strategy
 from ..programs.functions import code_of
 from ..programs.program import Program, constant_nodes
 from ..programs.trim import trimmed
-from ..registry import FUNCTIONS, MUTATIONS
+from ..registry import CROSSOVERS, FUNCTIONS, MUTATIONS, SELECTIONS
 from ..tasks.task import Problem
 from . import Fit, Trace, Watch
 from .evolved import as_candidate, load_evaluator
@@ -19,30 +18,42 @@ from .settings import CgpSettings
 _compiled: set[tuple[object, ...]] = set()
 
 
-def _new_search(problem: Problem, objective: Objective, settings: CgpSettings, seed: int) -> Search:
-    """To the engine, constants are extra inputs."""
-    if settings.constants:
-        constants = np.array(settings.constants, np.float32)[:, None].repeat(problem.n_rows, axis=1)
-        problem = problem._replace(inputs=np.concatenate([problem.inputs, constants]))
-    values = asdict(settings) | {"iterations": settings.generations}
-    values["functions"] = [code_of(name) for name in settings.functions]
-    strategy = Strategy._make(values[name] for name in Strategy._fields)
-    return Search(problem.inputs, objective, strategy, np.random.default_rng(seed))
+def search_class(strategy: Strategy) -> type[Search]:
+    return PopulationSearch if strategy.mates else PlusSearch
+
+
+def _strategy(settings: CgpSettings) -> Strategy:
+    values = settings.values() | {
+        "functions": [code_of(name) for name in settings.functions],
+        "iterations": UNLIMITED if settings.evaluations else settings.iterations,
+        "parents": settings.n_parents,
+        "offspring": settings.n_offspring,
+    }
+    return Strategy._make(values[name] for name in Strategy._fields)
 
 
 def new_search(
     problem: Problem, settings: CgpSettings, seed: int, watch: Watch | None = None
 ) -> Search:
-    """Compile in another thread, which a stop can leave behind and the run is not charged for."""
-    objective = problem.objective()
-    parts = type(objective), MUTATIONS[settings.mutation], settings.reorder, *FUNCTIONS.values()
+    """To the engine, constants are extra inputs."""
+    inputs, objective, strategy = problem.inputs, problem.objective(), _strategy(settings)
+    if settings.constants:
+        constants = np.array(settings.constants, np.float32)[:, None].repeat(problem.n_rows, axis=1)
+        inputs = np.concatenate([inputs, constants])
+    start, rng = search_class(strategy), np.random.default_rng
+
+    def compile_parts() -> None:
+        tiny = strategy._replace(nodes=1, parents=2, offspring=1)
+        start(inputs, problem.objective(), tiny, rng(0)).advance(effort=1)
+
+    mating = SELECTIONS[settings.selection], CROSSOVERS[settings.crossover]
+    mutating = MUTATIONS[settings.mutation], settings.reorder, settings.dag
+    parts = type(objective), *mating, *mutating, *FUNCTIONS.values()
     if parts not in _compiled:
-        tiny = replace(settings, nodes=1)
-        (watch or Watch()).wait_for(
-            lambda: _new_search(problem, problem.objective(), tiny, 0).advance(effort=1)
-        )
+        # In another thread, which a stop can leave behind and the run is not charged for.
+        (watch or Watch()).wait_for(compile_parts)
         _compiled.add(parts)
-    return _new_search(problem, objective, settings, seed)
+    return start(inputs, objective, strategy, rng(seed))
 
 
 def _program(genome: Genome, constants: tuple[float, ...]) -> Program:
@@ -60,10 +71,9 @@ def fit(problem: Problem, settings: CgpSettings, seed: int, watch: Watch) -> Fit
         search.advance()
     programs = (_program(genome, settings.constants) for genome in search.last_generation())
     candidates = [as_candidate(program, settings) for program in programs]
-    generations, scores = search.trace()
-    trace = Trace(generations, scores, settings.parents + settings.offspring * (generations + 1))
-    evaluations = settings.parents + settings.offspring * (search.generation + 1)
-    return Fit(candidates, trace, scores[-1], search.generation, evaluations, search.solved)
+    trace = Trace(*search.trace(), search.trace_evaluations())
+    spent = search.generation, search.evaluations
+    return Fit(candidates, trace, trace.scores[-1], *spent, search.solved)
 
 
 def load() -> None:

@@ -99,7 +99,7 @@ class Votes(Objective):
         return Ballot(self._order.blocks, mistakes, np.zeros((offspring, self.n_blocks), MASK))
 
     def goal(self, solved_error: float) -> int:
-        return int(Fraction(str(solved_error)) * WHOLE) - self._order.unavoidable_error
+        return int(Fraction(str(min(solved_error, 1))) * WHOLE) - self._order.unavoidable_error
 
     def score(self, errors: np.ndarray) -> np.ndarray:
         return 1 - (errors + self._order.unavoidable_error) / WHOLE

@@ -49,16 +49,16 @@ def time_search(problem: Problem, settings: CgpSettings, seed: int) -> dict[str,
     search = cgp.new_search(problem, settings, seed)
     ours, plain, node_rows = time.process_time() - started, 0.0, 0
     while not search.finished:
-        started, before = time.process_time(), search.generation
+        started, before = time.process_time(), search.evaluations
         search.advance()
         ours += time.process_time() - started
-        evaluations = (search.generation - before) * settings.offspring
+        evaluations = search.evaluations - before
         program = active_program(search.genomes()[0])
         plain += evaluations * plain_seconds(program, problem._replace(inputs=search.inputs))
         node_rows += evaluations * len(program.nodes) * problem.n_rows
     return {
         "iterations": search.generation,
-        "evaluations": search.generation * settings.offspring,
+        "evaluations": search.evaluations,
         "cpu_seconds": ours,
         "numpy_seconds": plain,
         "executed": search.node_rows_executed,

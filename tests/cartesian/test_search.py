@@ -1,5 +1,4 @@
 import random
-from collections import Counter
 
 import numpy as np
 import plain
@@ -7,12 +6,12 @@ import pytest
 from decisions import (
     STRATEGY,
     as_case,
+    assert_alike,
     assert_decides_like_the_plain_search,
     finish,
     new_search,
     random_problem,
 )
-from scipy import stats
 
 from cgp_hpc.cartesian.generation import evolve
 from cgp_hpc.cartesian.genome import Shape, active_program, random_genome
@@ -172,8 +171,4 @@ def test_single_mutation_has_the_plain_operators_distribution(seed, levels_back)
 
     ours = [features(engine_mutation()) for _ in range(15_000)]
     theirs = [features(plain.single_mutation(parent, rng)) for _ in range(15_000)]
-    for samples in zip(zip(*ours, strict=True), zip(*theirs, strict=True), strict=True):
-        counts = [Counter(sample) for sample in samples]
-        common = [value for value, count in sum(counts, Counter()).items() if count >= 20]
-        table = [[count[value] for value in common] for count in counts]
-        assert stats.chi2_contingency(table).pvalue > 1e-4
+    assert_alike(ours, theirs)

@@ -3,14 +3,18 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ...compiler.jit import inline
 from ...compiler.linking import Linked, Reference, dereference, link
-from ...registry import MUTATIONS
+from ...registry import CROSSOVERS, MUTATIONS, SELECTIONS, Registry
 from ..cache import ColumnCache, cache_in
 from ..genome import Genome, genome_in
-from ..offspring import Offspring, member
+from ..offspring import Offspring, begin, member
+from .dag import restore_order, start_order
 from .mutation import Mutation
 from .reorder import Shuffle, reorder
+from .selection import Mating
 
 NONE = 0  # the address of an operator that is not in use
 Operator = Callable[..., Any]
@@ -31,27 +35,44 @@ class Operators(NamedTuple):
     """Addresses."""
 
     mutate: int  # (stock, slot, index): make the index'th offspring of the parent in a slot
-    reorder: int  # (stock, slot)
+    move_nodes: int  # (stock, slot)
 
 
 def _mutating(operator: Operator) -> Operator:
     def mutate(stock: Any, slot: int, index: int) -> int:
         genomes, caches, brood, mutation, _ = dereference(stock)
         child = member(brood, index)
-        child.tally[0].changes = child.tally[0].gaps = 0
+        begin(child)
+        if genomes.dag:
+            start_order(caches.scratch)
         operator(genome_in(genomes, slot), cache_in(caches, slot), child, mutation)
         return 0
 
     return mutate
 
 
-def _reordering(operator: Operator) -> Operator:
-    def shuffle_nodes(stock: Any, slot: int) -> int:
+def _moving(operator: Operator) -> Operator:
+    def move_nodes(stock: Any, slot: int) -> int:
         genomes, caches, _, mutation, shuffle = dereference(stock)
         operator(genome_in(genomes, slot), cache_in(caches, slot), shuffle, mutation.stream)
         return 0
 
-    return shuffle_nodes
+    return move_nodes
+
+
+def _crossing(operator: Operator) -> Operator:
+    def cross(child: Genome, father: Genome, mating: Mating) -> int:
+        operator(child, father, mating)
+        return 0
+
+    return cross
+
+
+def _selecting(operator: Operator) -> Operator:
+    def select(standing: np.ndarray, mating: Mating) -> int:
+        return np.int64(operator(standing, mating))  # type: ignore[return-value]
+
+    return select
 
 
 def _address(role: Operator, operator: Operator, example: tuple[Any, ...], built_in: bool) -> int:
@@ -62,9 +83,23 @@ def _address(role: Operator, operator: Operator, example: tuple[Any, ...], built
     return _linked[role, operator].address
 
 
+def _registered(role: Operator, registry: Registry[Operator], name: str, *example: Any) -> int:
+    return _address(role, registry[name], example, name not in registry.sources)
+
+
 def link_operators(stock: Stock, mutation: str, reorders: bool) -> Operators:
-    shared, built_in = Reference(stock), mutation not in MUTATIONS.sources
+    shared, mover = Reference(stock), restore_order if stock.genomes.dag else reorder
     return Operators(
-        _address(_mutating, MUTATIONS[mutation], (shared, 0, 0), built_in),
-        _address(_reordering, reorder, (shared, 0), True) if reorders else NONE,
+        _registered(_mutating, MUTATIONS, mutation, shared, 0, 0),
+        _address(_moving, mover, (shared, 0), True) if reorders or stock.genomes.dag else NONE,
     )
+
+
+def link_crossover(name: str, genome: Genome, mating: Mating) -> int:
+    if CROSSOVERS[name] is None:
+        return NONE
+    return _registered(_crossing, CROSSOVERS, name, genome, genome, mating)
+
+
+def link_selection(name: str, standing: np.ndarray, mating: Mating) -> int:
+    return _registered(_selecting, SELECTIONS, name, standing, mating)

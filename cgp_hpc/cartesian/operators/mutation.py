@@ -12,30 +12,90 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...compiler.jit import inline
+from ...compiler.jit import copy, inline
 from ...compiler.rng import below, uniform
 from ...registry import MUTATIONS
-from ..cache import ABSENT, ColumnCache
-from ..genome import LEFT, N_GENES, Genome, redraw
+from ..cache import ColumnCache, alters, is_active
+from ..genome import FUNCTION, LEFT, N_GENES, POSITION, Genome, redraw, remember
 from ..offspring import Offspring, note_change
+from .dag import rewire
 
 
 class Mutation(NamedTuple):
     rate: float
     stream: np.ndarray
+    eager: bool  # every hit must be drawn at once: nodes may be out of order, or have no cache
+
+
+@inline
+def count_genes(genome: Genome) -> int:
+    return (
+        (genome.first_output - genome.n_inputs) * N_GENES + len(genome.genes) - genome.first_output
+    )
+
+
+@inline
+def locate_gene(genome: Genome, index: int) -> tuple[int, int]:
+    """The position of the index'th of all the genes, and which of that position's it is."""
+    position = genome.n_inputs + index // N_GENES
+    if position >= genome.first_output:
+        return len(genome.genes) - count_genes(genome) + index, LEFT
+    return position, index % N_GENES
+
+
+@inline
+def _change(
+    genome: Genome,
+    cache: ColumnCache,
+    child: Offspring,
+    position: int,
+    gene: int,
+    stream: np.ndarray,
+) -> None:
+    if not cache.scratch.listed[position]:
+        cache.scratch.listed[position] = True
+        note_change(genome, position, child)
+    if genome.dag and gene != FUNCTION and position < genome.first_output:
+        rewire(genome.genes[: genome.first_output], cache.scratch, position, gene, stream)
+    else:
+        redraw(genome, position, gene, stream)
+
+
+@inline
+def change_gene(
+    genome: Genome, cache: ColumnCache, child: Offspring, index: int, stream: np.ndarray
+) -> None:
+    """Redraw the index'th of all the genes, and list the change."""
+    position, gene = locate_gene(genome, index)
+    _change(genome, cache, child, position, gene, stream)
+
+
+@inline
+def _any_gene(genome: Genome, position: int, stream: np.ndarray) -> int:
+    return below(stream, N_GENES) if position < genome.first_output else LEFT
+
+
+@inline
+def _any_position(genome: Genome, stream: np.ndarray) -> int:
+    return genome.n_inputs + below(stream, len(genome.genes) - genome.n_inputs)
 
 
 @inline
 def _hit(genome: Genome, position: int, stream: np.ndarray) -> None:
-    gene = below(stream, N_GENES) if position < genome.first_output else LEFT
-    redraw(genome, position, gene, stream)
+    redraw(genome, position, _any_gene(genome, position, stream), stream)
 
 
 @MUTATIONS.register("single")
 def single(genome: Genome, cache: ColumnCache, child: Offspring, mutation: Mutation) -> None:
-    position = cache.active[below(mutation.stream, cache.n_active[0])].position
+    stream = mutation.stream
+    while mutation.eager:
+        position = _any_position(genome, stream)
+        _change(genome, cache, child, position, _any_gene(genome, position, stream), stream)
+        if is_active(cache, position):
+            return
+    position = cache.active[below(stream, cache.n_active[0])].position
     note_change(genome, position, child)
-    _hit(genome, position, mutation.stream)
+    _hit(genome, position, stream)
     child.tally[0].gaps = 1
 
 
@@ -55,32 +115,22 @@ def reveal(genome: Genome, node: int, known: int, child: Offspring, stream: np.n
 def drift(genome: Genome, cache: ColumnCache, gaps: int, stream: np.ndarray) -> None:
     """The known positions must be exactly those that have a column."""
     while gaps:
-        position = genome.n_inputs + below(stream, len(genome.genes) - genome.n_inputs)
-        if cache.column[position] == ABSENT:
-            _hit(genome, position, stream)
-        else:
+        position = _any_position(genome, stream)
+        if is_active(cache, position):
             gaps -= 1
+        else:
+            _hit(genome, position, stream)
 
 
-@inline
-def count_genes(genome: Genome) -> int:
-    return (
-        (genome.first_output - genome.n_inputs) * N_GENES + len(genome.genes) - genome.first_output
-    )
-
-
-@inline
-def change_gene(
-    genome: Genome, cache: ColumnCache, child: Offspring, index: int, stream: np.ndarray
-) -> None:
-    """Redraw the index'th of all the genes, and list the change."""
-    position, gene = genome.n_inputs + index // N_GENES, index % N_GENES
-    if position >= genome.first_output:
-        position, gene = len(genome.genes) - count_genes(genome) + index, LEFT
-    if not cache.scratch.listed[position]:
-        cache.scratch.listed[position] = True
-        note_change(genome, position, child)
-    redraw(genome, position, gene, stream)
+@MUTATIONS.register("single_gene")
+def single_gene(genome: Genome, cache: ColumnCache, child: Offspring, mutation: Mutation) -> None:
+    """Goldman and Punch's Single, which draws among genes, and needs the active one to change."""
+    while True:
+        position, gene = locate_gene(genome, below(mutation.stream, count_genes(genome)))
+        old = genome.genes[position, gene]
+        _change(genome, cache, child, position, gene, mutation.stream)
+        if is_active(cache, position) and genome.genes[position, gene] != old:
+            return
 
 
 @MUTATIONS.register("point")
@@ -91,12 +141,53 @@ def point(genome: Genome, cache: ColumnCache, child: Offspring, mutation: Mutati
         change_gene(genome, cache, child, index, mutation.stream)
 
 
+@inline
+def _next_hit(index: float, log_spared: float, stream: np.ndarray) -> float:
+    """Genes are hit independently, so the distance from one to the next is geometric."""
+    return index + (1 + np.floor(np.log(uniform(stream)) / log_spared))
+
+
 @MUTATIONS.register("probabilistic")
+@inline
 def probabilistic(genome: Genome, cache: ColumnCache, child: Offspring, mutation: Mutation) -> None:
-    """Each gene independently, so the distance from one to the next is geometric."""
-    index, log_spared = -1.0, np.log1p(-mutation.rate)
-    while True:
-        index += 1 + np.floor(np.log(uniform(mutation.stream)) / log_spared)
-        if index >= count_genes(genome):
-            return
+    log_spared = np.log1p(-mutation.rate)
+    index = _next_hit(-1.0, log_spared, mutation.stream)
+    while index < count_genes(genome):
         change_gene(genome, cache, child, int(index), mutation.stream)
+        index = _next_hit(index, log_spared, mutation.stream)
+
+
+@inline
+def _any_alters(genome: Genome, cache: ColumnCache, changes: np.ndarray) -> bool:
+    altered = False
+    for index in range(len(changes)):
+        altered |= alters(genome, cache, changes[index])
+    return altered
+
+
+@MUTATIONS.register("skip")
+def skip(genome: Genome, cache: ColumnCache, child: Offspring, mutation: Mutation) -> None:
+    """No silent offspring is ever computed. Here it is not counted either."""
+    probabilistic(genome, cache, child, mutation)
+    child.tally[0].evaluations = _any_alters(genome, cache, child.changes[: child.tally[0].changes])
+
+
+@MUTATIONS.register("accumulate")
+def accumulate(genome: Genome, cache: ColumnCache, child: Offspring, mutation: Mutation) -> None:
+    """Rounds of probabilistic mutation, until one is not silent. That one may be undone."""
+    n_genes, log_spared = count_genes(genome), np.log1p(-mutation.rate)
+    draft, tally = child.changes[2 * len(genome.genes) :], child.tally[0]
+    # The rounds lie end to end, so those that hit nothing take no time.
+    index, count, after_silence = _next_hit(-1.0, log_spared, mutation.stream), 0, False
+    while not _any_alters(genome, cache, draft[:count]):
+        after_silence, index, count = index >= n_genes, index % n_genes, 0
+        while index < n_genes:
+            position, gene = locate_gene(genome, int(index))
+            if count == 0 or draft[count - 1, POSITION] != position:
+                remember(genome, position, draft[count])
+                count += 1
+            _change(genome, cache, child, position, gene, mutation.stream)
+            index = _next_hit(index, log_spared, mutation.stream)
+    if after_silence:
+        tally.undoings = count
+        copy(draft[:count], child.changes[tally.changes :])

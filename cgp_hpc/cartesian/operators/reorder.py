@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...compiler.jit import inline
+from ...compiler.jit import copy, inline
 from ...compiler.rng import below
 from ..cache import ABSENT, ColumnCache, prune
 from ..genome import FUNCTION, LEFT, N_GENES, RIGHT, Genome
@@ -16,7 +16,7 @@ END = -1
 
 
 class Shuffle(NamedTuple):
-    """Scratch, by position; empty when Reorder is off. A link is 2 * node, plus 1 for RIGHT."""
+    """Scratch, by position; empty unless nodes move. A link is 2 * node, plus 1 for RIGHT."""
 
     first_link: np.ndarray  # the head of the list of links that name this position
     next_link: np.ndarray  # by link
@@ -58,18 +58,30 @@ def _draw_order(genome: Genome, shuffle: Shuffle, stream: np.ndarray) -> None:
             link = shuffle.next_link[link]
 
 
-def reorder(genome: Genome, cache: ColumnCache, shuffle: Shuffle, stream: np.ndarray) -> None:
-    _draw_order(genome, shuffle, stream)
+@inline
+def move_genes(genome: Genome, shuffle: Shuffle) -> None:
     genes, moved_to = genome.genes, shuffle.moved_to
     for old in range(genome.n_inputs, len(genes)):
         moved = shuffle.genes[moved_to[old]]
-        moved[FUNCTION], shuffle.column[moved_to[old]] = genes[old, FUNCTION], cache.column[old]
+        moved[FUNCTION] = genes[old, FUNCTION]
         moved[LEFT], moved[RIGHT] = moved_to[genes[old, LEFT]], moved_to[genes[old, RIGHT]]
+    copy(shuffle.genes[genome.n_inputs :], genes[genome.n_inputs :])
+
+
+@inline
+def move_columns(genome: Genome, cache: ColumnCache, shuffle: Shuffle) -> None:
+    """`prune` must follow."""
+    for old in range(genome.n_inputs, len(genome.genes)):
+        shuffle.column[shuffle.moved_to[old]] = cache.column[old]
     n_active = 0
-    for position in range(genome.n_inputs, len(genes)):
-        for gene in range(N_GENES):
-            genes[position, gene] = shuffle.genes[position, gene]
+    for position in range(genome.n_inputs, len(genome.genes)):
         cache.column[position] = shuffle.column[position]
         cache.active[n_active].position = position
         n_active += cache.column[position] != ABSENT
+
+
+def reorder(genome: Genome, cache: ColumnCache, shuffle: Shuffle, stream: np.ndarray) -> None:
+    _draw_order(genome, shuffle, stream)
+    move_genes(genome, shuffle)
+    move_columns(genome, cache, shuffle)
     prune(genome, cache)

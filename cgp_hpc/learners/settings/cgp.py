@@ -3,12 +3,15 @@
 import math
 from dataclasses import dataclass
 
-from ...registry import FUNCTIONS, METRICS, MUTATIONS
+from ...registry import CROSSOVERS, FUNCTIONS, METRICS, MUTATIONS, SELECTIONS
 from .base import Settings, Workload, limit, named, numbers, setting
 
 # Microseconds of an evaluation with 1,000 nodes, fitted to the six built-in tables. Rows of the
 # commonest class are nearly free, since a loser is found out on the others.
 MUTATION_COST, HARD_ROW_COST = 0.2, 4e-4
+RATELESS = ("single", "single_gene")
+MOST_DAG_NODES = 100_000  # one offspring takes time in the square of the nodes
+LEAST_SKIP_RATE = 1e-5  # silent offspring use up no evaluations, so below this a run may never end
 
 
 @dataclass(frozen=True)
@@ -34,44 +37,111 @@ class CgpSettings(Settings):
     neutral_drift: bool = setting(True)
     reorder: bool = setting(False)
     solved_error: float = setting(0.01, 0, 1)
+    dag: bool = setting(False)
+    selection: str = named("plus", SELECTIONS)
+    population: int = setting(50, 2, 10_000)
+    elites: int = setting(1, 1, 9_999)
+    tournament_size: int = setting(4, 1, 1000)
+    crossover: str = named("none", CROSSOVERS, lambda _: True)
+    crossover_rate: float = setting(0.9, 0, 1)
+    crossover_points: int = setting(2, 1, 1_000_000)
+
+    @property
+    def _generational(self) -> bool:
+        return self.selection != "plus"
+
+    @property
+    def _mates(self) -> bool:
+        return self._generational or self.crossover != "none"
+
+    @property
+    def n_parents(self) -> int:
+        return self.population if self._generational else self.parents
+
+    @property
+    def n_offspring(self) -> int:
+        return self.population - self.elites if self._generational else self.offspring
+
+    @property
+    def _founders(self) -> int:
+        """The random genomes at the start, which count as evaluations."""
+        return self.population if self._generational else self.parents + self.offspring
 
     @property
     def generations(self) -> int:
-        """The first parents are the best of `parents + offspring` random genomes, which count."""
+        """Under Skip, a budget in evaluations lasts longer than this."""
         if self.evaluations:
-            return (self.evaluations - self.parents - self.offspring) // self.offspring
+            return (self.evaluations - self._founders) // self.n_offspring
         return self.iterations
 
     def without_effect(self) -> dict[str, str]:
-        idle = super().without_effect()
-        if self.mutation == "single":
-            idle["mutation_rate"] = "a mutation other than single"
-        if self.evaluations:
-            idle["iterations"] = "no budget in evaluations"
-        return idle
+        needs = [
+            ("mutation_rate", self.mutation not in RATELESS, "a mutation other than single"),
+            ("iterations", not self.evaluations, "no budget in evaluations"),
+            ("parents offspring", not self._generational, "selection: plus"),
+            ("population elites tournament_size", self._generational, "selection: tournament"),
+            ("crossover_rate", self.crossover != "none", "a crossover"),
+            ("crossover_points", self.crossover == "n_point", "crossover: n_point"),
+        ]
+        idle = {key: need for keys, met, need in needs if not met for key in keys.split()}
+        return super().without_effect() | idle
 
     def conflict(self) -> str | None:
-        if self.reorder and self.levels_back:
-            return "reorder would move nodes beyond levels_back; use one or the other"
+        reaching = {"reorder": self.reorder, "dag": self.dag}
+        reaching["crossover: subgraph"] = self.crossover == "subgraph"
+        for name, used in reaching.items():
+            if used and self.levels_back:
+                return f"{name} would put nodes beyond levels_back; use one or the other"
+        if self.reorder and self.dag:
+            return "with dag the nodes' order means nothing, so reorder would not either"
+        if self._mates and (self.dag or self.mutation in ("skip", "accumulate")):
+            name = "dag" if self.dag else f"mutation: {self.mutation}"
+            return f"{name} needs selection: plus, and no crossover"
+        if self.crossover != "none" and self.n_parents < 2:
+            return "crossover needs at least 2 parents, or selection: tournament"
+        if self.crossover == "n_point" and self.crossover_points > self.nodes:
+            return "crossover_points must be at most nodes"
+        if self.n_offspring < 1:
+            return "elites must be fewer than the population"
+        if self.dag and self.nodes > MOST_DAG_NODES:
+            return f"with dag, nodes must be at most {MOST_DAG_NODES:,}"
+        if self.mutation == "skip" and self.mutation_rate < LEAST_SKIP_RATE:
+            return f"with mutation: skip, mutation_rate must be at least {LEAST_SKIP_RATE}"
         if self.generations < 1:
-            return f"evaluations must be at least {self.parents + 2 * self.offspring}"
+            return f"evaluations must be at least {self._founders + self.n_offspring}"
         return None
 
     def _active_nodes(self, work: Workload) -> float:
+        """Unless something draws nodes together, most are too far from the outputs to be read."""
+        if self.reorder or self.dag or self.levels_back:
+            return 0.6 * self.nodes
         return min(self.nodes, 1.5 * math.sqrt(self.nodes * max(2, work.outputs)))
 
     def seconds(self, work: Workload) -> float:
         hard_rows = work.rows * work.difficulty * max(1, work.outputs / 2) ** 0.25
         microseconds = (MUTATION_COST + HARD_ROW_COST * hard_rows) * (self.nodes / 1000) ** 0.25
-        if self.mutation != "single":
-            microseconds += 0.03 * self.nodes * self.mutation_rate
-        if self.reorder:
-            microseconds += 0.012 * self.nodes * self.parents / self.offspring
-        return 1e-6 * self.offspring * (self.generations * microseconds + 0.2 * self.nodes)
+        generations: float = self.generations
+        active, hits = self._active_nodes(work), 3 * self.nodes * self.mutation_rate
+        if self._mates:  # every active node is computed on every row
+            microseconds = 0.004 * self.nodes + active * (0.015 + 1e-4 * work.rows)
+        if self.mutation in RATELESS:
+            hits = (self.dag or self.mutation == "single_gene") * self.nodes / active
+        elif self.mutation == "accumulate" or (self.mutation == "skip" and self.evaluations):
+            rounds = -1 / math.expm1(-3 * active * self.mutation_rate)
+            generations *= rounds if self.mutation == "skip" else 1
+            hits *= rounds if self.mutation == "accumulate" else 1
+        microseconds += hits * (0.01 + 3e-4 * self.nodes * self.dag)
+        if self.reorder or self.dag:
+            microseconds += 0.012 * self.nodes * self.n_parents / self.n_offspring
+        return 1e-6 * self.n_offspring * (generations * microseconds + 0.2 * self.nodes)
 
     def memory(self, work: Workload) -> float:
-        columns = 1.5 * self.parents * self._active_nodes(work)
-        return 4 * work.rows * columns + self.nodes * (110 * self.parents + 30 * self.offspring)
+        active, genomes = self._active_nodes(work), self.n_parents + self.n_offspring
+        if self._mates:  # one genome's columns; the pool and the founders; the final programs
+            members = 24 * self.nodes * genomes + (45 * active + 2000) * self.n_parents
+            return 4 * work.rows * min(self.nodes, 3 * active) + 150 * self.nodes + members
+        columns = 1.5 * self.parents * active
+        return 4 * work.rows * columns + self.nodes * (130 * self.parents + 30 * self.offspring)
 
     def stored(self, work: Workload) -> float:
         improvements = min(self.generations / 3, 20 * work.outputs**0.5 + 150)
