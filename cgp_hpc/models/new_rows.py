@@ -80,7 +80,8 @@ def _read(
 ) -> NewRows:
     usual = TableFormat(**dict(model.reading))
     numeric = [index for name, index in found.items() if name not in model.categories]
-    numbers = Numbers(cells, numeric, given, usual)
+    as_text = frozenset(cells.name(index) for index in found.values() if index not in numeric)
+    numbers = Numbers(cells._replace(nominal=as_text), numeric, given, usual)
     values, notes, fits = {}, [], True
     for name, index in found.items():
         source = model.sources.get(name, Source())

@@ -55,8 +55,8 @@ def _read_frame(frame: Any, names: list[str]) -> tuple[np.ndarray, tuple[Column,
     indices = unnamed_indices(cells) if len(names) > 1 else []
     _warn(f"left out '{names[index]}', an unnamed index" for index in indices)
     kept = [index for index in range(len(names)) if index not in indices]
-    wanted = [index for index in kept if not is_coded(index)]
-    found = read_attributes(cells, kept, wanted, set(kept))
+    coded = frozenset(names[index] for index in kept if is_coded(index))
+    found = read_attributes(cells._replace(nominal=coded), kept)
     _warn(
         f"column '{names[index]}' only counts the rows, so the model may learn their order"
         for index in found.counters

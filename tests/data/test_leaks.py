@@ -4,6 +4,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import pytest
+from helpers import cli, write_study
 from sklearn.ensemble import ExtraTreesClassifier
 from tables import read
 
@@ -12,8 +13,11 @@ from cgp_hpc.data.dataset import Holdout
 from cgp_hpc.data.reading.reader import read_table
 from cgp_hpc.errors import InputError
 from cgp_hpc.learners.settings import CgpSettings
+from cgp_hpc.store.record import Record
 from cgp_hpc.study.identity import FINAL, TUNING, Condition, Config, Design, Run
+from cgp_hpc.study.loader import load_study
 from cgp_hpc.study.schema import DatasetEntry
+from cgp_hpc.study.sources import load_datasets
 from cgp_hpc.study.splits import split_rows
 from cgp_hpc.tasks.task import Task
 
@@ -199,3 +203,28 @@ def test_a_target_of_numbers_is_read_and_split_by_its_size(tmp_path):
     dataset = read_table([[tmp_path / "t"]], entry, Task().read_target)
     assert (dataset.labels.tolist(), dataset.classes) == ((ROWS**2).tolist(), ())
     assert Task().strata(dataset).tolist() == (ROWS // 20).tolist()
+
+
+def test_the_commands_name_a_telling_column_and_count_groups(tmp_path, patients):
+    patients.assign(outcome=patients["label"].str.upper()).to_csv(tmp_path / "t.csv", index=False)
+    entry = {"name": "mine", "path": "t.csv", "target": "label", "groups": "patient"}
+    study = write_study(tmp_path, datasets=[entry], redundancy=None)
+    for said in (cli("plan", study), cli(study, "--out", tmp_path / "out", "--workers", 1)):
+        assert "follows on every row from 'outcome' alone" in said.stdout
+        assert "mine is tuned on 26 of its 80 groups" in said.stdout
+    with Record(tmp_path / "out") as record:
+        stored = record.dataset("mine")
+        for row in record.runs:
+            training, test = split_rows(record.run(row), stored)
+            assert not set(patients["patient"][training]) & set(patients["patient"][test])
+
+    def load(*changes):
+        return load_datasets(load_study(str(study), changes), {})["mine"]
+
+    with pytest.raises(InputError, match="folds: should be from 2 to its 80 groups"):
+        load("folds=81")
+    assert (
+        "rows are not tested" in load("datasets.mine.holdout={rows: 60, in_order: true}").notes[-1]
+    )
+    with pytest.raises(InputError, match="every row that is left to test is in a group"):
+        load(f"datasets.mine.holdout={{rows: {len(patients) - 2}, in_order: true}}")

@@ -48,6 +48,7 @@ def test_one_decimal_mark_serves_the_whole_table(tmp_path, rows, late):
     dataset = read(tmp_path, "rent\trooms\tlabel\n" + "".join(lines))
     assert dataset.values[0].tolist() == rents.tolist()
     assert (dataset.values[1, -1], dataset.reading["decimal"]) == (3.5, ",")
+    assert late or read(tmp_path, None, drop="rooms").values.tolist() == [rents.tolist()]
 
 
 @pytest.mark.parametrize(
@@ -107,11 +108,12 @@ def test_values_that_disagree_are_refused(tmp_path, cells, message):
         column(tmp_path, cells)
 
 
-def test_a_blank_is_a_category(tmp_path):
+@pytest.mark.parametrize("tick", ["x", "1"])
+def test_a_blank_is_a_category(tmp_path, tick):
     for missing in ("fill", "drop"):
-        ticks = column(tmp_path, ["x", "", "x", "", ""], missing=missing)
+        ticks = column(tmp_path, [tick, "", tick, "", ""], missing=missing)
         assert (ticks.columns[0].categories, ticks.values.tolist()) == (
-            ("", "x"),
+            ("", tick),
             [[1, 0, 1, 0, 0]],
         )
     cells = ["a", "b", "", "?", "NA", "None"]
@@ -149,6 +151,8 @@ def test_labels_are_merged_across_files(tmp_path):
     files = "39, a, <=50K\n50, b, >50K\n", "|A remark\n25, a, <=50K.\n38, ?, >50K.\n44, b, >50K.\n"
     dataset = read(tmp_path, *files, target="-1", labels={"<=50K.": "<=50K", ">50K.": ">50K"})
     assert (dataset.classes, dataset.labels.tolist()) == (("<=50K", ">50K"), [0, 1, 0, 1, 1])
+    remedy = "`labels: {'<=50K.': '<=50K', '>50K.': '>50K'}` merges them"
+    assert any(remedy in note for note in read(tmp_path, *files, target="-1").notes)
     with pytest.raises(InputError, match="no label '>50k'; did you mean '>50K'"):
         read(tmp_path, *files, target="-1", labels={">50k": "rich"})
 

@@ -144,6 +144,12 @@ def test_predict_remembers_how_its_table_was_written(tmp_path, command):
             predict_from(frame[2:])
 
 
+def test_any_column_of_a_new_table_outranks_what_the_model_remembers(tmp_path, plain, command):
+    model = summing(read(tmp_path, plain[["a", "label"]]))
+    assert "such as 51500" in command(model, "a;other\n51,500;1\n")[1]
+    assert command(model, "a;other\n51,500;1,5\n")[1] == ""
+
+
 def test_predict_places_unnamed_columns_or_refuses(tmp_path, plain, command):
     def text(table):
         return table.to_csv(header=False, index=False)

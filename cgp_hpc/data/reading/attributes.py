@@ -9,8 +9,9 @@ import numpy as np
 from ..dataset import Column
 from ..leaks import FEW, counts_rows
 from .categories import read_categories
-from .cells import FOUND_OUT, Cells, distinct
+from .cells import FOUND_OUT, SAMPLE, Cells, distinct
 from .numbers import Numbers
+from .spelling import plainly
 
 
 class Attributes(NamedTuple):
@@ -19,7 +20,7 @@ class Attributes(NamedTuple):
     notes: list[str]
     reading: dict[str, Any]
     numbers: Numbers
-    counters: set[int]  # the columns that only count the rows
+    counters: list[int]  # the columns that only count the rows
 
 
 def unnamed_indices(cells: Cells) -> list[int]:
@@ -36,25 +37,36 @@ def unnamed_indices(cells: Cells) -> list[int]:
     return found
 
 
+def _is_ticked(values: np.ndarray, numbers: Numbers, index: int) -> bool:
+    """With 1 or a blank. Filling the blanks in would leave nothing."""
+    if (abs(values[:SAMPLE] - 1) > 0).any():
+        return False
+    return set(map(plainly, numbers.distinct(index)[1])) == {"", "1"}
+
+
 def read_attributes(
     cells: Cells,
     kept: Sequence[int],
-    wanted: Sequence[int],
-    listed: Collection[int],
+    also: Sequence[int] = (),
+    insisted: Collection[int] = (),
     options: Any = FOUND_OUT,
     drop_missing: bool = False,
 ) -> Attributes:
-    """The `wanted` columns are numbers if they look it. `listed` ones keep every spelling."""
+    """The `kept` columns. `numbers` can read `also` too, and `insisted` ones raise no doubt."""
     values, columns, notes = np.empty((len(kept), len(cells.columns[0]))), [], []
+    wanted = [*(index for index in kept if cells.name(index) not in cells.nominal), *also]
     numbers = Numbers(cells, wanted, options, into=dict(zip(kept, values, strict=True)))
+    counters = []
     for row, index in zip(values, kept, strict=True):
         categories: tuple[str, ...] = ()
-        if index in numbers:
+        if is_number := index in numbers:
             numbers.read(index, "; correct it, or list the column under `categories`")
-        else:
-            row[:], categories, said = read_categories(
-                cells, index, numbers, index in listed, drop_missing
-            )
+        if is_number and index not in insisted and not numbers.units.get(index):
+            is_number = not _is_ticked(row, numbers, index)
+            counters += [index] * counts_rows(row)
+        if not is_number:
+            listed = index not in numbers.kinds or cells.is_frame
+            row[:], categories, said = read_categories(cells, index, numbers, listed, drop_missing)
             notes += said
         columns.append(Column(cells.name(index), categories))
     reading = {
@@ -63,10 +75,5 @@ def read_attributes(
         "encoding": cells.found.encoding,
         "units": {cells.name(index): unit for index, unit in numbers.units.items() if unit},
         "grouped": [cells.name(index) for index in sorted(numbers.grouped)],
-    }
-    counters = {
-        index
-        for index, row in zip(kept, values, strict=True)
-        if index in numbers and not numbers.units.get(index) and counts_rows(row)
     }
     return Attributes(values, tuple(columns), notes, reading, numbers, counters)

@@ -73,10 +73,11 @@ def read_categories(
 def look_alikes(name: str, texts: Sequence[str], is_target: bool = False) -> Iterator[str]:
     """They may be a slip or be meant, so they are neither merged nor passed over."""
     first: dict[str, str] = {}
+    twins = {}
     for text in texts:
         key = fold(unicodedata.normalize("NFKC", text)).rstrip(".")
         if (other := first.setdefault(key, text)) != text:
-            remedy = f"; `labels: {{{text!r}: {other!r}}}` merges them" * is_target
-            pair = f"{other!a} and {text!a}"
-            yield f"column '{name}': {pair} are spelt apart, and so count as two{remedy}"
-            return
+            twins[text] = other
+    for text, other in list(twins.items())[:1]:
+        remedy = f"; `labels: {twins}` merges them" * is_target
+        yield f"column '{name}': {other!a} and {text!a} are spelt apart, so count as two{remedy}"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ...errors import suggest
 from .cells import Row
-from .spelling import fold, number, quantity
+from .spelling import fold, is_quantity, number
 
 FEW_ROWS = 10
 
@@ -16,10 +16,6 @@ def is_position(reference: str) -> bool:
 
 def looks_numeric(cell: str) -> bool:
     return bool(number(cell, ".") or number(cell, ","))
-
-
-def _is_word(cell: str) -> bool:
-    return not (quantity(cell, ".", "day_first") or quantity(cell, ",", "month_first"))
 
 
 def _first_full_row(rows: list[Row]) -> int:
@@ -72,7 +68,7 @@ def find_header(
         for index in range(min(len(top), 500))
         if 2 * sum(looks_numeric(row[index]) for row in rest if index < len(row)) > len(rest)
     ]
-    words = [_is_word(top[index]) for index in numeric]
+    words = [not is_quantity(top[index]) for index in numeric]
     counts_up = len(top) > 2 and top in (
         [str(n + start) for n in range(len(top))] for start in (0, 1)
     )

@@ -1,9 +1,10 @@
 """Columns of numbers, amounts and dates. How they are written is settled once for a table."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+import re
+from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +12,7 @@ import pyarrow.compute as pc
 
 from ...errors import InputError
 from .cells import FOUND_OUT, SAMPLE, Cells, TableFormat, distinct, holds, is_text
-from .spelling import LOST_BY_PANDAS, MISSING, date, number, quantity
+from .spelling import DIGITS, LOST_BY_PANDAS, MISSING, date, is_quantity, number, quantity
 
 MANY_ROWS = 50_000  # which repay threads
 TYPED, WRITTEN, WORDS = "typed", "written", "words"  # kinds of column
@@ -19,17 +20,11 @@ _MISSING = pa.array([*MISSING, *LOST_BY_PANDAS], pa.string())
 _FLOAT = pc.CastOptions.unsafe(pa.float64())
 
 
-class Convention(NamedTuple):
-    """Something that tables write in one of two ways."""
-
-    parse: Callable[[str, str], tuple[float, str] | None]
-    ways: tuple[str, str]
-    doubt: str
-
-
+# What tables write in one of two ways: its reader, the ways, the cells that can show which, and
+# what is in doubt if none does.
 CONVENTIONS = {
-    "decimal": Convention(number, (".", ","), "a decimal or a number of thousands"),
-    "dates": Convention(date, ("day_first", "month_first"), "day first or month first"),
+    "decimal": (number, (".", ","), r".*[.,]", "a decimal or a number of thousands"),
+    "dates": (date, ("day_first", "month_first"), r"\d\d?[-/]", "day first or month first"),
 }
 
 
@@ -76,7 +71,7 @@ class Numbers:
         usual: TableFormat = FOUND_OUT,
         into: Mapping[int, np.ndarray] | None = None,
     ) -> None:
-        self._cells, self._quantity, self._proof = cells, cache(quantity), ""
+        self._cells, self._proof = cells, ""
         self.distinct = cache(lambda index: distinct(cells.columns[index]))
         self.units: dict[int, str] = {}
         rows, into = len(cells.columns[0]), into or {}
@@ -86,26 +81,26 @@ class Numbers:
             self.kinds = dict(zip(self._values, kinds, strict=True))
         written = [index for index, kind in self.kinds.items() if kind == WRITTEN]
         suspects = [index for index, kind in self.kinds.items() if kind in (",", WRITTEN)]
-        in_doubt = cells.found.delimiter == ";" or usual.decimal == ","
-        marked = [
+        bare = (index for index, kind in self.kinds.items() if kind == ".")
+        marked = [index for index in bare if holds(cells.columns[index], b".")]
+        self._others = [  # columns that are not read, but may show how the table is written
             index
-            for index, kind in self.kinds.items()
-            if kind == "." and holds(cells.columns[index], b".")
+            for index, column in enumerate(cells.columns)
+            if index not in self.kinds
+            and cells.name(index) not in cells.nominal
+            and is_text(column)
         ]
-        commas = [index for index in suspects if holds(cells.columns[index], b",")]
-        self.decimal = given.decimal or (
-            self._settle("decimal", suspects + marked, usual.decimal, in_doubt)
-            if commas or in_doubt
-            else "."
-            if marked or any(holds(cells.columns[index], b".") for index in suspects)
-            else None
-        )
+        in_doubt = cells.found.delimiter == ";" or usual.decimal == ","
+        if given.decimal or not (suspects or marked):
+            self.decimal = given.decimal
+        elif in_doubt or any(holds(cells.columns[one], b",") for one in suspects + self._others):
+            self.decimal = self._settle("decimal", suspects + marked, usual.decimal, in_doubt)
+        else:
+            has_points = marked or any(holds(cells.columns[index], b".") for index in suspects)
+            self.decimal = "." if has_points else None
         self.dates = given.dates or self._settle("dates", written, usual.dates, True)
         # pandas reads these as decimals unless it is told of the thousands.
         self.grouped = set(marked if self.decimal == "," else ())
-
-    def _is_quantity(self, text: str) -> bool:
-        return bool(self._quantity(text, ".", "day_first") or quantity(text, ",", "month_first"))
 
     def _kind(self, index: int) -> str:
         """Or the decimal mark with which it is bare numbers, whose values are then in place."""
@@ -113,33 +108,35 @@ class Numbers:
         if not is_text(column):
             values[:] = pc.cast(column, options=_FLOAT)
             return TYPED
-        if len(column) and self._is_quantity(column[0].as_py().strip()):
+        if len(column) and is_quantity(column[0].as_py().strip()):
             for mark in ".,":
                 if _cast_into(values, column, mark):
                     return mark
         codes, texts = self.distinct(index)
-        votes = [0 if t.lower() in MISSING else 1 if self._is_quantity(t) else -1 for t in texts]
-        is_mixed = 1 in votes and -1 in votes
-        return WRITTEN if (np.bincount(codes) @ votes if is_mixed else sum(votes)) >= 0 else WORDS
-
-    def _texts(self, indices: list[int]) -> Iterator[tuple[int, int, np.ndarray, list[str]]]:
-        """The first rows of every column come first, since they nearly always settle a matter."""
-        for start, stop in ((0, SAMPLE), (SAMPLE, None)):
-            for index in indices:
-                yield index, start, *distinct(self._cells.columns[index][start:stop])
+        votes = [0 if t.lower() in MISSING else 2 * is_quantity(t) - 1 for t in texts[: 5 * SAMPLE]]
+        weights = np.bincount(codes)[: len(votes)] if 1 in votes and -1 in votes else 1
+        return WRITTEN if np.sum(np.multiply(weights, votes)) >= 0 else WORDS
 
     def _settle(self, key: str, indices: list[int], usual: str | None, strict: bool) -> str | None:
         """One cell that can be read in only one way decides. `read` refuses any that disagrees."""
-        (parse, ways, doubt), doubtful = CONVENTIONS[key], ""
-        for index, start, codes, texts in self._texts(indices):
-            for code, text in enumerate(texts):
+        (parse, ways, telling, doubt), doubtful, is_open = CONVENTIONS[key], "", False
+        # The first rows of every column come first, since they nearly always settle it.
+        looks = [(index, rows) for rows in (SAMPLE, None) for index in indices]
+        for index, rows in looks + [(index, SAMPLE) for index in self._others]:
+            if not (is_read := index in self.kinds) and not is_open:
+                break
+            codes, texts = distinct(self._cells.columns[index][:rows])
+            if not is_read and not all(map(is_quantity, texts)):
+                continue
+            for text in filter(re.compile(telling).match, texts):
                 first, second = (parse(text, way) for way in ways)
-                if first != second and not (first and second and doubtful):
-                    place = self._cells.at(start + (codes == code).argmax(), index)
-                    if not (first and second):
-                        self._proof += f", like '{text}' in column '{self._cells.name(index)}'"
-                        return ways[first is None]
-                    doubtful = f"{place}: '{text}'" if strict or "," in text else ""
+                if bool(first) != bool(second):
+                    self._proof += f", like '{text}' in column '{self._cells.name(index)}'"
+                    return ways[first is None]
+                is_open |= first != second
+                if first != second and is_read and not doubtful and (strict or "," in text):
+                    place = self._cells.at((codes == texts.index(text)).argmax(), index)
+                    doubtful = f"{place}: '{text}'"
         if doubtful and not usual:
             options = " or ".join(f"`{key}: '{way}'`" for way in ways)
             raise InputError(f"{doubtful} could be {doubt}; give {options}")
@@ -151,7 +148,7 @@ class Numbers:
     def bare(self, index: int, texts: list[str]) -> np.ndarray | None:
         """The values of some texts of a column, if all are plain numbers or missing."""
         mark = self.decimal if is_text(self._cells.columns[index]) else None
-        read = [self._quantity(text, mark or ".", "day_first") or (0, "word") for text in texts]
+        read = [quantity(text, mark or ".", "day_first") or (0, "word") for text in texts]
         values = np.array([value for value, _ in read])
         return None if any(unit for _, unit in read) or np.isnan(values).all() else values
 
@@ -173,20 +170,26 @@ class Numbers:
             place = self._cells.at((codes == code).argmax(), index)
             return InputError(f"{place}: '{texts[code]}' {cause}{remedy}")
 
-        values = []
-        units: dict[str, int] = {}  # each with its first text
-        for code, text in enumerate(texts):
-            if not (read := self._quantity(text, self.decimal or ".", self.dates or "day_first")):
+        decimal, written = self.decimal or ".", pa.array(texts, pa.string())
+        is_bare = pc.match_substring_regex(written, f"^({DIGITS[decimal].pattern})$")
+        digits = pc.replace_substring_regex(written, f"[^-+eE0-9{decimal}]", "")
+        values = np.array(
+            pc.if_else(is_bare, pc.replace_substring(digits, ",", "."), None).cast("f8")
+        )
+        # Each unit has its first text. A bare 0 is in every unit.
+        units = {"": int(bare.argmax())} if (bare := abs(values) > 0).any() else {}
+        for code in np.flatnonzero(np.isnan(values)).tolist():
+            if not (read := quantity(text := texts[code], decimal, self.dates or "day_first")):
                 unlike = f"is not written as the table's other values are{self._proof}"
                 word = "is not a date" if "date" in units else "is not a number"
-                raise refuse(code, unlike if self._is_quantity(text) else word)
-            values.append(read[0])
-            if read[0] == read[0] and (read[0] or read[1]):  # a bare 0 is in every unit
+                raise refuse(code, unlike if is_quantity(text) else word)
+            values[code] = read[0]
+            if read[0] == read[0] and (read[0] or read[1]):
                 units.setdefault(read[1], code)
         if units.keys().isdisjoint(("%", "date")):  # an amount may go without its currency
             units.pop("", None)
         if len(units) > 1:
-            first, second, *_ = units.values()
+            first, second, *_ = sorted(units.values())
             raise refuse(second, f"and '{texts[first]}' are not in the same unit")
         self.units[index] = next(iter(units), "")
-        return np.array(values)[codes]
+        return values[codes]

@@ -166,16 +166,16 @@ def read_table(
     """The inner lists of files lie side by side, and are stacked."""
     cells, file, drops = _read_files(paths, options), paths[0][0], options.missing == "drop"
     target, grouping, kept, listed, insisted, notes = _roles(cells, options, file)
-    as_written = listed | {index for index in kept if cells.name(index) in cells.nominal}
-    typed = [index for index in [*kept, target] if index not in as_written]
-    attributes = read_attributes(cells, kept, typed, as_written, options, drops)
+    cells = cells._replace(nominal=cells.nominal | set(map(cells.name, listed)))
+    also = [target] * (target not in listed)
+    attributes = read_attributes(cells, kept, also, insisted, options, drops)
     values, numbers, where = (
         attributes.values,
         attributes.numbers,
         f"{file}, column '{cells.name(target)}'",
     )
     labels, classes = read_target(cells, target, numbers, options)
-    for index in attributes.counters - insisted:
+    for index in attributes.counters:
         raise InputError(
             f"{file}, column '{cells.name(index)}': it only counts the rows, so a model would "
             "learn their order. List it under `drop`, or under `keep` if it is an attribute"

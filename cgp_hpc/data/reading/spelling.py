@@ -14,7 +14,7 @@ LOST_BY_PANDAS = (  # it reads all of these as NaN
 MISSING = {text.lower() for text in (*BLANK, *LOST_BY_PANDAS, ".")}  # among numbers, in any case
 _MONEY = r"[A-Z]{0,2}[$£¥\u20a0-\u20bf]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|kr\.?|zł|Kč"
 _AMOUNT = re.compile(rf"([+-]?)(?:({_MONEY}) ?)?([+-]?[\d.,].*?)(?: ?(%|{_MONEY}))?")
-_DIGITS = {
+DIGITS = {
     mark: re.compile(
         rf"[+-]?((\d+|[1-9]\d{{0,2}}([{group} ']\d{{3}})+)([{mark}]\d*)?|[{mark}]\d+)"
         r"([eE][+-]?\d+)?"
@@ -49,7 +49,7 @@ def number(text: str, decimal: str) -> tuple[float, str] | None:
         return float(text), ""
     if is_debt := re.fullmatch(r"\((.*)\)|(.*)-", text):  # as accountants write it
         text = is_debt[1] or is_debt[2] or ""
-    if not (match := _AMOUNT.fullmatch(text)) or not _DIGITS[decimal].fullmatch(match[3]):
+    if not (match := _AMOUNT.fullmatch(text)) or not DIGITS[decimal].fullmatch(match[3]):
         return None
     unit = match[2] or match[4] or ""
     if (is_debt and text.isdigit()) or (match[1] and match[3][0] in "+-"):
@@ -94,6 +94,11 @@ def quantity(text: str, decimal: str, order: str) -> tuple[float, str] | None:
     if text.lower() in MISSING:
         return math.nan, ""
     return number(text, decimal) or date(text, order)
+
+
+def is_quantity(text: str) -> bool:
+    """In any table's way of writing."""
+    return bool(quantity(text, ".", "day_first") or quantity(text, ",", "month_first"))
 
 
 def plainly(text: str) -> str:

@@ -84,8 +84,8 @@ def _regular(data: bytes, delimiter: str) -> tuple[bytes, str]:
     if delimiter == " ":
         split: Any = re.compile(rb'(?:"[^"]*")+|\S+').findall if b'"' in data else bytes.split
         return b"\n".join(b"\t".join(split(line)) for line in data.splitlines()), "\t"
-    quoted = data[: data.rfind(b'"') + 2]
-    if b' "' in quoted or b'" ' in quoted:
+    end = data.rfind(b'"') + 2
+    if b" " in data and (data.find(b' "', 0, end) >= 0 or data.find(b'" ', 0, end) >= 0):
         mark = re.escape(delimiter)
         pattern = f'(?<![^\r\n{mark}]) *("(?:[^"]|"")*") *'.encode()
         data = re.sub(pattern, rb"\1", data)
@@ -143,9 +143,8 @@ class Body(NamedTuple):
             count = min(max(self.width - 1, 1), 500)
             whole_row = rf"[\r\n]([^\r\n]*{re.escape(self.delimiter)}){{{count}}}"
             for column in (one for one in columns if holds(one, b"\n") or holds(one, b"\r")):
-                if (
-                    row := pc.index(pc.match_substring_regex(column, whole_row), True).as_py()
-                ) >= 0:
+                row = pc.index(pc.match_substring_regex(column, whole_row), True).as_py()
+                if row >= 0:
                     place = f"the row after {self.line_of(row - 1)}" if row else "the first row"
                     raise InputError(f"{self.path}, {place}: a quote is opened and not closed")
         return columns
@@ -163,13 +162,12 @@ def read_text(path: Path, data: bytes, given: str | None, find_header: HeaderFin
     data, delimiter = _regular(data, written)
     head = _head(data, delimiter)
     rows = [row for _, row in head]
-    if len(rows) > 1 and all(re.fullmatch(r"\S+( \d+:\S+)*", " ".join(row)) for row in rows):
-        keys = [[int(cell.partition(":")[0]) for cell in row[1:] if ":" in cell] for row in rows]
-        if looks_numeric(rows[0][0]) and any(keys) and all(k == sorted(set(k)) for k in keys):
-            raise InputError(
-                f"{path}: this is LIBSVM's format, which is not read. Load it with "
-                "sklearn.datasets.load_svmlight_file, and save it as CSV"
-            )
+    pairs = re.compile(r"[-+.\d]+( \d+:\S+)*")
+    if written == " " and b":" in data and all(pairs.fullmatch(" ".join(row)) for row in rows):
+        raise InputError(
+            f"{path}: this is LIBSVM's format, which is not read. Load it with "
+            "sklearn.datasets.load_svmlight_file, and save it as CSV"
+        )
     header, skipped = start_of_data(path, rows, find_header)
     width = _commonest_width(rows[skipped:])[0] or len(header or ())
     body = Body(path, data, delimiter, head[skipped - 1][0] if skipped else 0, width)
