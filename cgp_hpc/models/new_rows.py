@@ -108,7 +108,7 @@ def _read(
                 )
         values[name], missing = column, np.isnan(column)
         notes += [note] * bool(note)
-        fits &= (odd | missing).mean() <= 0.5
+        fits &= (odd | missing).sum() <= len(column) / 2
         if missing.any() and (in_full or not source.has_gaps or missing.mean() > 0.5):
             fill = next((part.fill for part in model.parts if part.column == name), 0)
             known = model.categories.get(name)

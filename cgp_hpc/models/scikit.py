@@ -1,6 +1,5 @@
 """What our scikit-learn estimators share: reading X and y, and running the fitted model."""
 
-import re
 import warnings
 from collections.abc import Iterable
 from dataclasses import fields, replace
@@ -15,8 +14,6 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from ..data.dataset import Column, Dataset
 from ..data.folds import Split
 from ..data.inputs import fit_inputs
-from ..data.leaks import FEW
-from ..data.reading.spelling import quantity
 from ..data.redundancy import BASELINE, input_values
 from ..errors import InputError
 from ..learners.parsing import parse_value
@@ -33,35 +30,6 @@ Kind = TypeVar("Kind", bound=Settings)
 def _warn(notes: Iterable[str]) -> None:
     for note in notes:
         warnings.warn(note, stacklevel=5)
-
-
-def _read_frame(frame: Any, names: list[str]) -> tuple[np.ndarray, tuple[Column, ...], dict]:
-    """As a study reads a table, except that text with a few bare numbers in it is codes."""
-    from ..data.reading.attributes import read_attributes, unnamed_indices
-    from ..data.reading.cells import distinct, from_frame, is_text
-
-    def is_coded(index: int) -> bool:
-        kind, column = frame.dtypes.iloc[index], cells.columns[index]
-        if kind == "category" or kind.kind == "m" or not is_text(column):
-            return bool(kind == "category")
-        texts = distinct(column)[1]
-        return sum(bool(re.fullmatch(r"[\d.,eE+-]*\d\.?", t)) for t in texts) <= FEW and all(
-            not (read := quantity(text, ".", "day_first") or quantity(text, ",", "month_first"))
-            or not read[1]
-            for text in texts[: 2 * FEW]
-        )
-
-    cells = from_frame(frame, "X")._replace(titles=names)
-    indices = unnamed_indices(cells) if len(names) > 1 else []
-    _warn(f"left out '{names[index]}', an unnamed index" for index in indices)
-    kept = [index for index in range(len(names)) if index not in indices]
-    coded = frozenset(names[index] for index in kept if is_coded(index))
-    found = read_attributes(cells._replace(nominal=coded), kept)
-    _warn(
-        f"column '{names[index]}' only counts the rows, so the model may learn their order"
-        for index in found.counters
-    )
-    return found.values, found.columns, found.reading
 
 
 def _stands_for(dataset: Dataset) -> np.ndarray:
@@ -98,7 +66,10 @@ class ModelEstimator(BaseEstimator):
         checks = {"ensure_all_finite": "allow-nan", "y_numeric": not is_classifier(self)}
         if hasattr(X, "iloc") and X.ndim == 2:
             validate_data(self, X, y, skip_check_array=True)
-            values, columns, reading = _read_frame(X, self._names())
+            from ..data.reading.attributes import read_frame
+
+            values, columns, notes, reading, *_ = read_frame(X, self._names())
+            _warn(notes)
             X, y = check_X_y(values.T, y, estimator=self, **checks)
         else:
             X, y = validate_data(self, X, y, dtype=float, **checks)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,9 +10,9 @@ import numpy as np
 from ..dataset import Column
 from ..leaks import FEW, counts_rows
 from .categories import read_categories
-from .cells import FOUND_OUT, SAMPLE, Cells, distinct
+from .cells import FOUND_OUT, SAMPLE, Cells, distinct, from_frame, is_text
 from .numbers import Numbers
-from .spelling import plainly
+from .spelling import MISSING, is_quantity, plainly
 
 
 class Attributes(NamedTuple):
@@ -77,3 +78,31 @@ def read_attributes(
         "grouped": [cells.name(index) for index in sorted(numbers.grouped)],
     }
     return Attributes(values, tuple(columns), notes, reading, numbers, counters)
+
+
+def _are_codes(column: Any) -> bool:
+    """Text with a few bare numbers in it, and no amounts or dates."""
+    texts = distinct(column)[1]
+    numbers = list(
+        islice((one for one in texts if one.lower() not in MISSING and is_quantity(one)), FEW + 1)
+    )
+    return len(numbers) <= FEW and all(re.fullmatch(r"[-+.,\deE]+", one) for one in numbers)
+
+
+def read_frame(frame: Any, names: list[str]) -> Attributes:
+    """For an estimator, which has no `drop` or `categories`: its types say what was meant."""
+    cells = from_frame(frame, "X")._replace(titles=names)
+    indices = unnamed_indices(cells) if len(names) > 1 else []
+    coded = frozenset(
+        name
+        for name, kind, column in zip(names, frame.dtypes, cells.columns, strict=True)
+        if kind == "category" or (kind.kind != "m" and is_text(column) and _are_codes(column))
+    )
+    kept = [index for index in range(len(names)) if index not in indices]
+    found = read_attributes(cells._replace(nominal=coded), kept)
+    notes = [f"left out '{names[index]}', an unnamed index" for index in indices]
+    notes += (
+        f"column '{names[one]}' only counts the rows, so a model may learn their order"
+        for one in found.counters
+    )
+    return found._replace(notes=notes)

@@ -54,7 +54,7 @@ def read_classes(
         row = int((codes == written.index(cells.name(index))).argmax())
         if [str(column[row]).strip() for column in cells.columns] == cells.titles:
             raise InputError(f"{cells.place(row)}: the header is repeated; remove this line")
-    fractional = values is not None and bool((values % 1 > 0).any())
+    fractional = values is not None and bool((values > np.floor(values)).any())
     most = max(FEW if values is None else 5, len(codes) / 2)
     if not listed and (len(classes) > most or (len(classes) > FEW and fractional)):
         looks = "like an identifier" if values is None else "continuous"
