@@ -67,11 +67,15 @@ def test_slicing_and_the_caches_growth_change_nothing(variant):
     problem = random_problem(np.random.default_rng(3), 6, 12, 500)
     strategy = STRATEGY._replace(nodes=1500, iterations=150, **variant)
     whole, sliced = (new_search(problem, strategy, 5) for _ in range(2))
-    first_room, whole._room = sliced._room, 10_000
+    whole._room = 10_000
     if strategy.mates:
-        whole._grow_cache(whole.genomes()[:1])
+        # No offspring outgrows the room that its founders needed, so begin with nearly none.
+        sliced._room = 1
+        for search in (whole, sliced):
+            search._grow_cache(search.genomes()[:1])
     else:
         whole.start_from(whole.genomes())
+    first_room = sliced._room
     finish(whole, effort=10**9), finish(sliced, effort=300)
     assert sliced._room > first_room
     assert np.array_equal(whole.trace(), sliced.trace())
