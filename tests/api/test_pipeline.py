@@ -26,7 +26,8 @@ def test_ranks_change_nothing(tmp_path, reference, launcher, ranks):
 
 
 def test_workers_need_no_access_to_a_users_table(tmp_path):
-    pd.DataFrame({"x": range(30), "y": [*"ab"] * 15}).to_csv(tmp_path / "mine.csv", index=False)
+    table = pd.DataFrame({"x": [row**2 % 31 for row in range(30)], "y": [*"ab"] * 15})
+    table.to_csv(tmp_path / "mine.csv", index=False)
     study = write_study(tmp_path, datasets=[{"name": "mine", "path": "mine.csv", "target": "y"}])
     words = study, "--out", tmp_path / "out"
     cli(*words, launcher=mpich(3), fault="no files", env={"PRIVATE": str(tmp_path)})

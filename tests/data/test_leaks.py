@@ -13,13 +13,13 @@ from cgp_hpc.data.dataset import Holdout
 from cgp_hpc.data.reading.reader import read_table
 from cgp_hpc.errors import InputError
 from cgp_hpc.learners.settings import CgpSettings
+from cgp_hpc.registry import TASKS
 from cgp_hpc.store.record import Record
 from cgp_hpc.study.identity import FINAL, TUNING, Condition, Config, Design, Run
 from cgp_hpc.study.loader import load_study
 from cgp_hpc.study.schema import DatasetEntry
 from cgp_hpc.study.sources import load_datasets
 from cgp_hpc.study.splits import split_rows
-from cgp_hpc.tasks.task import Task
 
 
 def noise(rows=200, seed=0):
@@ -200,9 +200,9 @@ def test_no_split_divides_a_group(tmp_path, patients, holdout, protocol):
 def test_a_target_of_numbers_is_read_and_split_by_its_size(tmp_path):
     noise().assign(label=[f"${n * n:,}" for n in range(200)]).to_csv(tmp_path / "t", index=False)
     entry = DatasetEntry(name="mine", path="t", target="label")
-    dataset = read_table([[tmp_path / "t"]], entry, Task().read_target)
+    dataset = read_table([[tmp_path / "t"]], entry, TASKS["regression"].read_target)
     assert (dataset.labels.tolist(), dataset.classes) == ((ROWS**2).tolist(), ())
-    assert Task().strata(dataset).tolist() == (ROWS // 20).tolist()
+    assert TASKS["regression"].strata(dataset).tolist() == (ROWS // 20).tolist()
 
 
 def test_the_commands_name_a_telling_column_and_count_groups(tmp_path, patients):
