@@ -52,8 +52,8 @@ def has_committed(log):
 
 
 class Cluster:
-    def __init__(self, folder, settings=""):
-        self.folder, self._inits, self._started = folder, {}, []
+    def __init__(self, folder, settings="", pause=0.3):
+        self.folder, self._pause, self._inits, self._started = folder, pause, {}, []
         (folder / "local").mkdir(parents=True)
         hosts = {"localhost": "127.0.0.1"} | ADDRESSES
         (folder / "hosts").write_text("".join(f"{at} {name}\n" for name, at in hosts.items()))
@@ -138,9 +138,9 @@ class Cluster:
         assert not (check and process.returncode), f"{words}: {out}{err}"
         return out.strip()
 
-    def wait_until(self, condition, timeout=150):
+    def wait_until(self, condition, timeout=300):
         """Asking Slurm costs more than looking at a file."""
-        return wait_until(lambda: condition() or time.sleep(0.3), timeout)
+        return wait_until(lambda: condition() or time.sleep(self._pause), timeout)
 
     def sweep(self, log, options, *words, **env):
         """Submit slurm/sweep.sh, and return the job's id."""
@@ -160,9 +160,10 @@ class Cluster:
         found, namespace = [], None
         with suppress(OSError):
             namespace = os.readlink(f"/proc/{self._inits[node].pid}/ns/pid")
-        for process in psutil.process_iter():
-            with suppress(OSError):
-                found += [process] * (os.readlink(f"/proc/{process.pid}/ns/pid") == namespace)
+        for pid in psutil.pids():
+            with suppress(OSError, psutil.Error):
+                if os.readlink(f"/proc/{pid}/ns/pid") == namespace:
+                    found.append(psutil.Process(pid))
         return found
 
     def ranks(self):

@@ -4,24 +4,31 @@ Each trial strikes one rank, worker process or node of a job, and times the job'
 The study is then finished, and compared with an undisturbed one.
 """
 
+import os
 import random
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 
 import pandas as pd
 import psutil
 from cluster import LAUNCHERS, NODES, Cluster, has_committed
-from helpers import SMALL, assert_same_results, cli, write_study
+from helpers import assert_same_results, cli, wait_until, write_study
 
 FAULTS = ["kill rank", "freeze rank", "kill node", "freeze node", "cut_off node"] * 2
 FAULTS += ["kill worker", "freeze worker"]
 IMPATIENT_SLURM = "SlurmdTimeout=30\nMessageTimeout=5"
 RANKS = 4
-AT_ONCE = 6  # a trial is mostly waiting
+AT_ONCE = 12  # a trial is mostly waiting
+# Workers import this as they start. A fault then meets runs in progress, with no core kept busy.
+DAWDLING = """
+import sys, time
+if "-uc" in sys.orig_argv:
+    from cgp_hpc.runs import execute
+    execute.execute = lambda *run, real=execute.execute: time.sleep(0.5) or real(*run)
+"""
 
 
 def strike(cluster, fault, rng):
@@ -44,29 +51,30 @@ def trial(folder, launchers, number, attempt=0):
     rng = random.Random(f"{number}.{attempt}")
     fault, name = FAULTS[number % len(FAULTS)], rng.choice(sorted(launchers))
     moment = rng.choice(["start", "runs", "runs", "runs"]) if "worker" not in fault else "runs"
-    with Cluster(folder / f"{number}.{attempt}", IMPATIENT_SLURM) as cluster:
+    with Cluster(folder / f"{number}.{attempt}", IMPATIENT_SLURM, pause=2) as cluster:
         log, out = cluster.folder / "job.log", cluster.folder / "out"
         words = folder / "study.yaml", "--out", out, "--no-report"
-        submit = partial(cluster.sweep, log, f"-N2-3 -n{RANKS}", *words, **launchers[name])
-        job = submit()
-        cluster.wait_until(cluster.ranks)
+        path = os.pathsep.join([str(folder), *sys.path])
+        job = cluster.sweep(log, f"-N2-3 -n{RANKS}", *words, **launchers[name], PYTHONPATH=path)
         if moment == "runs":
-            cluster.wait_until(lambda: has_committed(log))
+            wait_until(lambda: has_committed(log) or time.sleep(0.3), 300)
+        else:
+            wait_until(lambda: (log.exists() and cluster.ranks()) or time.sleep(0.3), 300)
         time.sleep(rng.uniform(0, 1))
         hit, struck = strike(cluster, fault, rng), time.monotonic()
 
         def is_over():
             state = cluster.job(job)
-            again = state["Restarts"] != "0" and state["JobState"] != "COMPLETING"
-            return state if again or not cluster("squeue", "-h", "-j", job) else None
+            busy = ["COMPLETING"] + ["RUNNING"] * (state["Restarts"] == "0")
+            return state["JobState"] not in busy and state
 
-        cluster.wait_until(is_over, timeout=400)
-        seconds, state = time.monotonic() - struck, cluster.job(job)
+        state, seconds = cluster.wait_until(is_over, timeout=400), time.monotonic() - struck
         if hit in NODES:  # as a site would, and its locks go with it
             cluster.kill(hit)
             cluster("scontrol", "update", f"NodeName={hit}", "State=DOWN", "Reason=trial")
         if cluster.wait_for_end(job)["JobState"] != "COMPLETED":
-            assert cluster.wait_for_end(submit())["JobState"] == "COMPLETED", log
+            job = cluster.sweep(log, "-N2 -n2", *words, **launchers[name])
+            assert cluster.wait_for_end(job)["JobState"] == "COMPLETED", log
     assert_same_results(out, folder / "undisturbed")
     if hit is None:
         return trial(folder, launchers, number, attempt + 1)
@@ -78,7 +86,8 @@ def trial(folder, launchers, number, attempt=0):
 
 def main(folder, trials, launchers=LAUNCHERS):
     folder.mkdir(parents=True)
-    study = write_study(folder, algorithm=SMALL["algorithm"] | {"iterations": 10_000})
+    study = write_study(folder)
+    (folder / "sitecustomize.py").write_text(DAWDLING)
     cli(study, "--out", folder / "undisturbed", "--workers", 1)
     with ProcessPoolExecutor(AT_ONCE) as executor:
         runs = [executor.submit(trial, folder, launchers, number) for number in trials]

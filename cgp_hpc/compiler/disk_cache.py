@@ -27,6 +27,7 @@ from numba.core import serialize
 from numba.core.compiler import CompileResult
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher, cpu_target
+from numba.core.runtime import rtsys
 from platformdirs import user_cache_path
 
 PACKAGE = Path(__file__).parents[1]
@@ -140,7 +141,8 @@ class CachedKernel(CPUDispatcher):
             return self._install(code)
 
     def _install(self, code: bytes) -> Any:
-        self.targetctx.refresh()
+        # numba's own cache loads the whole compiler here, which takes a third of a second.
+        rtsys.initialize(self.targetctx)
         result = CompileResult._rebuild(self.targetctx, *pickle.loads(code))
         self.targetctx.insert_user_function(result.entry_point, result.fndesc, [result.library])
         self.add_overload(result)

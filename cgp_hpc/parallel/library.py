@@ -4,6 +4,8 @@ import ctypes
 import os
 import re
 import socket
+import struct
+import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,6 +18,7 @@ _REMEDY = (
     "Start the job with the mpirun of the MPI that mpi4py loads. To use the site's MPI or srun, "
     "`pip uninstall mpich` and load the site's MPI module; docs/cluster.md has the details."
 )
+_SEAT = struct.Struct("<256pd")
 
 
 class Seat(NamedTuple):
@@ -67,6 +70,19 @@ def finalize(mpi: Any) -> None:
     _call_without_gil(mpi, "MPI_Finalize")
 
 
+def _await(request: Any) -> None:
+    """A blocking call would burn a core for as long as the slowest rank takes."""
+    while not request.Test():
+        time.sleep(0.002)
+
+
+def _gather_seats(comm: Any) -> list[Seat]:
+    own = _SEAT.pack(socket.gethostname().encode(), node_memory())
+    packed = bytearray(0 if comm.rank else comm.size * _SEAT.size)
+    _await(comm.Igather(own, packed))
+    return [Seat(host.decode(), memory) for host, memory in _SEAT.iter_unpack(packed)]
+
+
 def join() -> Joined:
     """This waits for every rank. Only the calling thread may use MPI afterwards."""
     mpi, size = _load(), launcher.announced_size()
@@ -81,11 +97,12 @@ def join() -> Joined:
             f"{size} processes were started, but each is alone in its MPI world: "
             f"the launcher does not match the MPI library, {library}. {_REMEDY}"
         )
-    comm = mpi.COMM_WORLD.Dup()
-    seats = comm.gather(Seat(socket.gethostname(), node_memory()))
-    comm.Barrier()
+    comm, duplicated = mpi.COMM_WORLD.Idup()
+    _await(duplicated)
+    seats = _gather_seats(comm)
+    _await(comm.Ibarrier())
     # Every rank has now opened MPICH's shared memory. A job that does not end in MPI_Finalize
     # would leave the file behind, and under srun its successor would crash on it.
     for path in _mapped(r"/dev/shm/mpich_\S+"):
         Path(path).unlink(missing_ok=True)
-    return Joined(mpi, comm, comm.rank, library, seats or [])
+    return Joined(mpi, comm, comm.rank, library, seats)
