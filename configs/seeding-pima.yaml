@@ -10,6 +10,7 @@ datasets:
       then the class. Put it in the current folder, or add --set datasets.pima.path=FILE
 algorithm:
   learner: tree
+  validation: 0  # the poster evolves on all 576 training rows
 variants:
   unseeded: {}
   unseeded, scalar: {selection: scalar}

@@ -4,6 +4,7 @@ datasets:
   - {name: wisconsin, holdout: {rows: 351, positives: 130}}
 algorithm:
   learner: tree
+  validation: 0  # the poster evolves on all 351 training rows
   constants: [-1, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10]
 variants:
   unseeded: {}

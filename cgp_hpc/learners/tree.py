@@ -1,7 +1,10 @@
 """Seeded tree GP as a learner."""
 
+from functools import partial
+
 import numpy as np
 
+from ..programs.evaluate import evaluate
 from ..programs.functions import code_of
 from ..registry import DECODERS, TASKS
 from ..tasks.task import Problem
@@ -66,6 +69,11 @@ def new_breeder(problem: Problem, settings: TreeSettings, rng: np.random.Generat
     return Breeder(Forest(n_inputs, settings.memory_mb), alphabet, int(rng.integers(2**63)))
 
 
+def _score(problem: Problem, settings: TreeSettings, outputs: np.ndarray) -> np.ndarray:
+    """Of each tree, from outputs [tree, row]."""
+    return problem.score_of(DECODERS[settings.rule].predict(outputs[None]))
+
+
 def _first_generation(
     breeder: Breeder,
     problem: Problem,
@@ -78,10 +86,8 @@ def _first_generation(
     else:
         roots = [plant_seed(breeder.forest, problem, settings, rng)] * settings.population
 
-    def score_outputs(outputs: np.ndarray) -> np.ndarray:
-        return problem.score_of(DECODERS[settings.rule].predict(outputs[None]))
-
-    judge = Judge(Evaluator(breeder.forest, problem.inputs), score_outputs, watch.check)
+    evaluator = Evaluator(breeder.forest, problem.inputs)
+    judge = Judge(evaluator, partial(_score, problem, settings), watch.check)
     return Search(breeder, judge, roots, pareto=settings.selection == "pareto")
 
 
@@ -94,10 +100,25 @@ def _front_rows(search: Search, forest: Forest, watch: Watch) -> np.ndarray:
     return rows
 
 
+def divide(problem: Problem, share: float, seed: int) -> tuple[Problem, Problem | None]:
+    """The rows to evolve on, and those kept for choosing the answer, with like targets in both."""
+    if share * problem.n_rows < 1 or not TASKS[problem.metric.task].splits_rows:
+        return problem, None
+    order = np.lexsort((np.random.default_rng([seed, 2]).random(problem.n_rows), problem.targets))
+    is_kept = np.empty(problem.n_rows, np.bool_)
+    is_kept[order] = np.diff((np.arange(problem.n_rows + 1) * share).astype(int))
+    evolving, kept = (
+        problem._replace(inputs=problem.inputs.compress(rows, axis=1), targets=problem.targets[rows])
+        for rows in (~is_kept, is_kept)
+    )
+    return evolving, kept
+
+
 def fit(problem: Problem, settings: TreeSettings, seed: int, watch: Watch) -> Fit:
     rng = np.random.default_rng(seed)
-    breeder = new_breeder(problem, settings, rng)
-    search = _first_generation(breeder, problem, settings, watch, rng)
+    evolving, kept = divide(problem, settings.validation, seed)
+    breeder = new_breeder(evolving, settings, rng)
+    search = _first_generation(breeder, evolving, settings, watch, rng)
     by_generation = [_front_rows(search, breeder.forest, watch)]
     for _ in range(settings.generations):
         search.advance(rng)
@@ -108,8 +129,9 @@ def fit(problem: Problem, settings: TreeSettings, seed: int, watch: Watch) -> Fi
     for member, position in zip(archive, program.outputs, strict=True):
         same = (fronts["generation"] == member["generation"]) & (fronts["size"] == member["size"])
         fronts["position"][same] = position
-    # The answer is chosen from the training rows alone.
-    hits = archive["score"] * problem.metric.hits(problem.targets)
+    # The front's longest programs fit their own rows best, so other training rows judge them.
+    scores = _score(kept, settings, evaluate(program, kept.inputs)) if kept else archive["score"]
+    hits = np.fmax(scores, -np.inf) * problem.metric.hits(problem.targets)
     merit = hits - settings.size_penalty * archive["size"]
     chosen = int(merit.argmax())
     answer = as_candidate(program._replace(outputs=program.outputs[[chosen]]), settings)
@@ -119,7 +141,8 @@ def fit(problem: Problem, settings: TreeSettings, seed: int, watch: Watch) -> Fi
     candidates = [answer._replace(size=int(archive["size"][chosen]))]
     trace = Trace(improved, best[improved], (improved + 1) * settings.population)
     budget = settings.generations, (settings.generations + 1) * settings.population
-    return Fit(candidates, trace, archive["score"][chosen], *budget, False, fronts)
+    achieved = problem.score_of(answer.predict(problem.inputs)) if kept else scores[chosen]
+    return Fit(candidates, trace, float(achieved), *budget, False, fronts)
 
 
 def _warm_up() -> None:

@@ -37,7 +37,7 @@ tree:
     - {name: wisconsin, holdout: {rows: 351, positives: 130}}
     - {name: credit, holdout: {rows: 400, in_order: true}, algorithm: {score: top_fifth}}
     - {name: cancer, algorithm: {score: balanced_accuracy}}
-  algorithm: {learner: tree, population: 60, generations: 8}
+  algorithm: {learner: tree, population: 60, generations: 8, validation: 0}
   variants:
     random: {}
     scalar: {selection: scalar, constants: [0, 1, 5]}
@@ -47,6 +47,13 @@ tree:
   final: {repeats: 1}
 tree, picture:
   datasets: [patterns]
-  algorithm: {learner: tree, start: image, score: pixels, population: 20, generations: 4}
+  algorithm:
+    {learner: tree, start: image, score: pixels, population: 20, generations: 4, validation: 0}
   folds: 1
+  final: {repeats: 1}
+tree, validated:
+  datasets: [wisconsin, {name: credit, algorithm: {score: top_fifth}}]
+  algorithm: {learner: tree, population: 60, generations: 8}
+  compare: {start: [random, decision_tree]}
+  folds: 2
   final: {repeats: 1}

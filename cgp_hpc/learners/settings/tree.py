@@ -36,6 +36,7 @@ class TreeSettings(Settings):
     )
     constants: tuple[float, ...] = numbers()  # none: draw them from the attributes' ranges
     size_penalty: float = setting(0.25)  # the hits that a node must earn, when choosing the answer
+    validation: float = setting(0.25, 0, 0.5, unlisted=0.0)  # the share of rows kept for choosing
     memory_mb: int = setting(1024, 1, 65_536)
 
     @property
