@@ -6,6 +6,5 @@ algorithm:
   learner: tree
   start: image
   score: pixels
-  validation: 0  # every pixel is to be drawn
 folds: 1
 final: {repeats: 2}

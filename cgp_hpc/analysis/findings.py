@@ -79,7 +79,9 @@ class Analysis:
         conditions = [one for one in self.grid.candidates if one in selections]
         rows = join("selections", (selections[one] for one in conditions))
         table = with_configs(rows, self.record).drop(columns=["config", "digest", "contest"])
-        table["test_mean"] = [self.ledger.scores(row, TUNING).mean() for row in rows["config"]]
+        table["test_mean"] = [
+            self.ledger.results(row, TUNING)["test_score"].mean() for row in rows["config"]
+        ]
         candidates = self.grid.candidates
         table["setting"] = [label for one in conditions for label in _labels(candidates[one])]
         return table.drop(columns=["settings", "tuning_apart"])

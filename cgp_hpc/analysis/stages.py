@@ -12,7 +12,7 @@ from .posterior import Contest, as_rows, summarise
 
 def _score_table(ledger: Ledger, configs: list[int], stage: str) -> np.ndarray:
     """[instance, candidate], with NaN as the worst of scores."""
-    return np.fmax([ledger.scores(config, stage) for config in configs], -np.inf).T
+    return np.fmax([ledger.results(config, stage)["test_score"] for config in configs], -np.inf).T
 
 
 def open_contest(ledger: Ledger, condition: Condition, backend: str) -> Contest | None:

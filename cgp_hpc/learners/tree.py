@@ -102,13 +102,15 @@ def _front_rows(search: Search, forest: Forest, watch: Watch) -> np.ndarray:
 
 def divide(problem: Problem, share: float, seed: int) -> tuple[Problem, Problem | None]:
     """The rows to evolve on, and those kept for choosing the answer, with like targets in both."""
-    if share * problem.n_rows < 1 or not TASKS[problem.metric.task].splits_rows:
+    if share * problem.n_rows < 1:
         return problem, None
     order = np.lexsort((np.random.default_rng([seed, 2]).random(problem.n_rows), problem.targets))
     is_kept = np.empty(problem.n_rows, np.bool_)
     is_kept[order] = np.diff((np.arange(problem.n_rows + 1) * share).astype(int))
     evolving, kept = (
-        problem._replace(inputs=problem.inputs.compress(rows, axis=1), targets=problem.targets[rows])
+        problem._replace(
+            inputs=problem.inputs.compress(rows, axis=1), targets=problem.targets[rows]
+        )
         for rows in (~is_kept, is_kept)
     )
     return evolving, kept

@@ -9,11 +9,11 @@ from ..study.identity import FINAL, TUNING, Condition
 from ..study.versions import version_changes
 from .record import Record
 
-_SLOT = np.dtype([("done", np.bool_), ("score", float)])
+_SLOT = np.dtype([("done", "?"), ("test_score", float), ("evaluations", int), ("solved", "?")])
 
 
 class Ledger:
-    """For each run that the study asks for: whether it is done, and if so its test score."""
+    """For each run that the study asks for: whether it is done, and if so what it is ranked by."""
 
     def __init__(self, record: Record) -> None:
         self.catalogue, self.configs = record.catalogue, record.configs
@@ -48,14 +48,14 @@ class Ledger:
         order = np.lexsort((runs["stage"], runs["config"]))
         config, stage = runs["config"][order], runs["stage"][order]
         instance = (runs["repeat"].astype(int) * self.grid.design.folds + runs["fold"])[order]
-        score = runs["test_score"][order]
         starts = np.flatnonzero((config[1:] != config[:-1]) | (stage[1:] != stage[:-1])) + 1
         for start, end in zip([0, *starts], [*starts, len(runs)], strict=True):
             if start < end:
                 slots = self._slots_of(int(config[start]), stage[start].decode())
                 wanted = start + np.flatnonzero(instance[start:end] < len(slots))
                 slots["done"][instance[wanted]] = True
-                slots["score"][instance[wanted]] = score[wanted]
+                for name in ("test_score", "evaluations", "solved"):
+                    slots[name][instance[wanted]] = runs[name][order[wanted]]
 
     def add_selections(self, rows: np.ndarray) -> None:
         for contest in np.unique(rows["contest"]).tolist():
@@ -68,10 +68,10 @@ class Ledger:
             self._slots[config, stage] = np.zeros(self.grid.instances[stage], _SLOT)
         return self._slots[config, stage]
 
-    def scores(self, config: int, stage: str) -> np.ndarray:
+    def results(self, config: int, stage: str) -> np.ndarray:
         """Of the runs that are done, in order of repeat and fold. NaN is a result like any."""
         slots = self._slots_of(config, stage)
-        return slots["score"][slots["done"]]
+        return slots[slots["done"]]
 
     def missing(self, config: int, stage: str) -> np.ndarray:
         return np.flatnonzero(~self._slots_of(config, stage)["done"])
@@ -91,8 +91,8 @@ class Ledger:
 
     def count_done(self) -> tuple[int, int]:
         """Tuning runs and final runs, to set beside Grid.count_runs."""
-        tuning = sum(len(self.scores(one, TUNING)) for one in self._all_tuned())
-        return tuning, sum(len(self.scores(one, FINAL)) for one in self.chosen.values())
+        tuning = sum(len(self.results(one, TUNING)) for one in self._all_tuned())
+        return tuning, sum(len(self.results(one, FINAL)) for one in self.chosen.values())
 
     def superseded(self, runs: np.ndarray) -> np.ndarray:
         """Runs that are kept, but are no part of the study as it now stands."""

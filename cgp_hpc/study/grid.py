@@ -18,6 +18,7 @@ class Grid:
     design: Design
     repeats: dict[str, int]  # by stage
     candidates: dict[Condition, list[Config]]
+    by_cost: tuple[str, ...] = ()  # the data sets on which the first to solve is best
 
     @classmethod
     def of(cls, study: "Study") -> "Grid":
@@ -30,7 +31,8 @@ class Grid:
                     condition = Condition(entry.name, kind, percent, variant)
                     candidates[condition] = [Config(condition, one, apart) for one in settings]
         repeats = {TUNING: study.tuning.repeats, FINAL: study.final.repeats}
-        return cls(study.design, repeats, candidates)
+        by_cost = tuple(entry.name for entry in study.datasets if study.ranks_by_cost(entry))
+        return cls(study.design, repeats, candidates, by_cost)
 
     @cached_property
     def instances(self) -> dict[str, int]:
@@ -61,7 +63,8 @@ class Grid:
         candidates = self.candidates[condition]
         settings = [config.settings.beyond_defaults() for config in candidates]
         tuning = self.instances[TUNING], *candidates[0].rows_mark
-        return digest(self.design.seed, condition.key, settings, *tuning).hex()
+        ranked = ["by cost"] * (condition.dataset in self.by_cost)
+        return digest(self.design.seed, condition.key, settings, *tuning, *ranked).hex()
 
     def groups(self) -> list[tuple[str, list[Condition]]]:
         """The conditions that are compared, each group led by its reference.

@@ -14,6 +14,7 @@ class Protocol(NamedTuple):
     last_class_has_no_output: bool
     balances_two_classes: bool
     picks_on_test_rows: bool
+    pools_folds: bool  # whether a repeat is scored and ranked as a whole
     tuning_rows: str  # unless the study says otherwise
 
     def score(self, dataset: Dataset, asked_for: str) -> str:
@@ -37,6 +38,7 @@ PROTOCOLS = {
         last_class_has_no_output=False,
         balances_two_classes=True,
         picks_on_test_rows=False,
+        pools_folds=True,
         tuning_rows="apart",
     ),
     "published": Protocol(
@@ -45,6 +47,7 @@ PROTOCOLS = {
         last_class_has_no_output=True,
         balances_two_classes=False,
         picks_on_test_rows=True,
+        pools_folds=False,
         tuning_rows="shared",
     ),
 }

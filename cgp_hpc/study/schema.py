@@ -115,6 +115,7 @@ class Final(Section):
 
 class Ranking(Section):
     backend: Annotated[str, one_of("backend", BACKENDS)] = "gibbs"
+    by: Annotated[str, one_of("choice", ("score", "cost"))] | None = None  # or as the task says
 
 
 class Reporting(Section):
@@ -160,6 +161,8 @@ class Study(Section):
                     cause = "combinations of a condition and its settings, which is the limit"
                     raise ValueError(f"the grid has over {MOST_CONFIGS:,} {cause}")
             check_fair(variants)
+            if self.ranking.by == "cost" and not self.ranks_by_cost(entry):
+                raise KeyProblem(("ranking", "by"), "only learner: cgp stops at a solution")
         usage.check()
         if (runs := sum(self.count_runs())) > MOST_RUNS:
             raise ValueError(
@@ -184,6 +187,11 @@ class Study(Section):
 
     def is_tuned(self, dataset: str) -> bool:
         return any(len(candidates) > 1 for candidates in self._candidates[dataset].values())
+
+    def ranks_by_cost(self, entry: DatasetEntry) -> bool:
+        variants = self._candidates[entry.name].values()
+        can_solve = all(one.can_solve for candidates in variants for one in candidates)
+        return can_solve and (self.ranking.by or TASKS[entry.real_task].ranks_by) == "cost"
 
     def tunes_apart(self, dataset: str) -> bool:
         """It holds for the untuned variants too, so that all are tested on the same rows."""

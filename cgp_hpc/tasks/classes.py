@@ -58,6 +58,10 @@ def _balanced_accuracy(predicted: np.ndarray, targets: np.ndarray) -> np.ndarray
     return np.divide(*count_by_class(predicted, targets)).mean(axis=-1)
 
 
+def _mean_recall(hits: np.ndarray, rows: np.ndarray, _: np.ndarray) -> np.ndarray:
+    return (hits / np.where(rows, rows, 1)).sum(axis=-1) / (rows > 0).sum(axis=-1)
+
+
 def _places(targets: np.ndarray) -> int:
     return max(1, len(targets) // 5)
 
@@ -91,6 +95,7 @@ METRICS.add(
         chance=lambda targets: 1 / len(np.unique(targets)),
         objective=_votes,
         balanced=True,
+        pool=_mean_recall,
     ),
 )
 METRICS.add(

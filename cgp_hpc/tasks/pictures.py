@@ -1,7 +1,7 @@
 """Compressing a grey picture: each pixel is a row, whose attributes are x and y."""
 
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -94,6 +94,9 @@ class Picture(Task):
     inputs = "coordinates"
     suffixes = (".png", ".jpg", ".jpeg", ".gif", ".bmp", ".tif", ".tiff", ".pgm", ".webp")
     seeds: ClassVar = {"image": exact_program}
+
+    def defaults(self, learner: str) -> dict[str, Any]:
+        return {"validation": 0.0}  # every pixel is to be drawn
 
     def read(self, path: Path) -> Dataset:
         return read_image(path)

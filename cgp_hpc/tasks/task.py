@@ -9,6 +9,9 @@ import numpy as np
 from ..data.dataset import Dataset
 from ..registry import METRICS
 
+# A score from the hits, rows and predictions of each class, which are [..., class].
+Pool = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
+
 
 class Problem(NamedTuple):
     """Rows as a learner sees them."""
@@ -53,6 +56,7 @@ class Metric(NamedTuple):
     balanced: bool = False  # whether every class weighs the same, rather than every row
     is_error: bool = False  # whether it is an error, negated
     units: int | None = None  # of a numeric target: the power of its units that the score has
+    pool: Pool | None = None  # if test rows that lack a class would distort it
 
 
 class Decoder(NamedTuple):

@@ -47,8 +47,7 @@ tree:
   final: {repeats: 1}
 tree, picture:
   datasets: [patterns]
-  algorithm:
-    {learner: tree, start: image, score: pixels, population: 20, generations: 4, validation: 0}
+  algorithm: {learner: tree, start: image, score: pixels, population: 20, generations: 4}
   folds: 1
   final: {repeats: 1}
 tree, validated:

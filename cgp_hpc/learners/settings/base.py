@@ -92,6 +92,11 @@ class Settings:
         return int(self.values().get("nodes", 0))
 
     @property
+    def can_solve(self) -> bool:
+        """Whether its runs stop at a solution, so that they have a cost."""
+        return "solved_error" in self.values()
+
+    @property
     def libraries(self) -> tuple[str, ...]:
         """Those that do some of the learning, so that their versions affect a result."""
         return ()
