@@ -10,13 +10,15 @@ _HOMES = {
     "CGPClassifier": ".models.estimator",
     "CGPRegressor": ".models.estimator",
     "Model": ".models.model",
-    "load_analysis": ".analysis.findings",
+    "load_analysis": ".api.results",
     "load_fronts": ".store.frames",
     "load_model": ".store.evolved",
     "load_test_rows": ".store.evolved",
     "load_runs": ".store.frames",
     "load_traces": ".store.frames",
+    "plan": ".api.planning",
     "rank": ".analysis.ranking",
+    "run": ".api.running",
 }
 __all__ = list(_HOMES)
 

@@ -6,50 +6,24 @@ import signal
 import sys
 import traceback
 from argparse import Namespace
-from collections import Counter
+from pathlib import Path
 
 from ..errors import CgpError, Deserted, InputError
 from ..parallel import clock, launcher, signals
 from ..parallel.mpi import World
 from . import report_error
 
-MOST_HOSTS_SHOWN = 16
-
-
-def _describe(world: World) -> str:
-    hosts = Counter(seat.host for seat in world.seats)
-    shown = [f"{host} ({count})" for host, count in hosts.items()]
-    shown[MOST_HOSTS_SHOWN:] = ["..."] * (len(shown) > MOST_HOSTS_SHOWN)
-    ranks = f"{len(world.seats)} rank{'s' * (len(world.seats) > 1)}"
-    nodes = f"{len(hosts)} node{'s' * (len(hosts) > 1)}"
-    return f"MPI: {world.library}\n{ranks} on {nodes}: {', '.join(shown)}"
-
 
 def _lead(arguments: Namespace, world: World | None) -> None:
-    if world:
-        print(_describe(world), flush=True)
-        if len(world.seats) > 1 and arguments.workers:
-            raise InputError("--workers is for runs without mpirun; here -n sets the number")
-    from ..api.pipeline import run_study
-    from ..scheduling.placement import place
-    from .planning import make_plan, show_plan
+    from ..api.running import lead
 
-    with signals.interruptible():
-        plan = make_plan(arguments)
-    show_plan(plan, in_detail=False)
-    cores, pool = place(plan.estimate, world, arguments.workers)
-    if plan.estimate.core_hours >= 1:
-        hours = plan.estimate.core_hours / cores
-        duration = f"{hours:.1f} hours" if hours >= 1 else f"{60 * hours:.0f} minutes"
-        print(f"That is about {duration} on {cores} cores. The study `smoke` takes seconds.")
-    print(f"Results go to {plan.folder}", flush=True)
-
-    def present() -> None:
+    def present(folder: Path) -> None:
         from .results import show_results
 
-        show_results(plan.folder, not arguments.no_report)
+        show_results(folder, not arguments.no_report)
 
-    run_study(plan.study, plan.datasets, plan.folder, pool, present)
+    request = arguments.study, arguments.out, None, arguments.set
+    lead(request, world, arguments.workers, present)
 
 
 def run(arguments: Namespace) -> int:

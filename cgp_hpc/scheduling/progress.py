@@ -1,4 +1,4 @@
-"""Runs done and time left: a bar on a terminal, and plain lines in a log."""
+"""Runs done and time left: a bar on a terminal or in a notebook, and plain lines in a log."""
 
 import sys
 import time
@@ -29,7 +29,7 @@ class Progress:
         self._next_line = 0.0
         self._has_moved = False
         self._bar = None
-        if sys.stderr.isatty():
+        if sys.stderr.isatty() or "ipykernel" in sys.modules:
             from tqdm import tqdm
 
             self._bar = tqdm(total=total, initial=done, miniters=0, bar_format="{bar:30} {desc}")

@@ -7,4 +7,7 @@ The contract:
 - Reading needs no plug-in, and runs nothing that is stored.
 """
 
+import os
+
+Folder = str | os.PathLike[str]
 RESULTS, JOURNAL, KEPT = "results.h5", "journal.bin", "damaged"

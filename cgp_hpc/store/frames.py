@@ -1,17 +1,16 @@
 """Stored results as DataFrames."""
 
-import os
 from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 
+from . import Folder
 from .describe import config_columns
 from .format import join
 from .ledger import Ledger
 from .record import Record
 
-Folder = str | os.PathLike[str]
 RUN_COLUMNS = [
     *("run_id", "stage", "dataset", "redundancy", "percent", "nodes", "repeat", "fold", "seed"),
     *("iterations", "solved", "train_score", "test_score", "active_nodes", "added_used"),

@@ -1,7 +1,9 @@
-"""Read a study file, apply `--set`, and say where and why it is wrong."""
+"""Read a study from a file or a dict, apply `--set`, and say where and why it is wrong."""
 
-from collections.abc import Sequence
-from itertools import chain
+import json
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
@@ -9,17 +11,20 @@ import yaml
 from pydantic import ValidationError
 
 from ..errors import InputError, suggest
-from .fields import KeyProblem
+from .fields import KeyProblem, as_list
 from .schema import Study
 
 BUILT_IN = {path.stem: path for path in sorted(Path(__file__).with_name("configs").glob("*.yaml"))}
 MOST_DEPTH = 30
 MOST_SIZE = 1_000_000  # bytes of a file, and characters once its aliases are written out
+FRAME = "<DataFrame>"  # the `path` of a table that was given in Python
+StudySource = str | os.PathLike[str] | Mapping[str, Any]
 
 
 class StudyFile(NamedTuple):
     study: Study
     path: Path
+    frames: Mapping[str, Any] = {}  # by the name of their data set
 
 
 class _TextLoader(yaml.SafeLoader):
@@ -101,11 +106,15 @@ def _line_of(node: Any, keys: Sequence[object]) -> int:
     return line + 1
 
 
-def _assign(document: dict[str, Any], key: str, value: Any) -> None:
-    entries = document.get("datasets")
-    entries = entries if isinstance(entries, list) else []
+def _entries(document: dict[str, Any]) -> tuple[list[Any], dict[str, Any]]:
+    """The data sets, as they stand in the document and by name, each of them made a dict."""
+    entries = document["datasets"] = as_list(document["datasets"]) if "datasets" in document else []
     entries[:] = [{"name": entry} if isinstance(entry, str) else entry for entry in entries]
-    detailed = {str(entry.get("name")): entry for entry in entries if isinstance(entry, dict)}
+    return entries, {str(one.get("name")): one for one in entries if isinstance(one, dict)}
+
+
+def _assign(document: dict[str, Any], key: str, value: Any) -> None:
+    entries, detailed = _entries(document)
     *parents, last = key.split(".")
     if key == "datasets":  # picking by name keeps what the file says about each
         picked = value if isinstance(value, list) else [value]
@@ -156,13 +165,50 @@ def find(name: str) -> Path:
     raise InputError(f"{name}: no such file or built-in study; {suggest(name, BUILT_IN)}")
 
 
-def load_study(name: str, assignments: Sequence[str] = ()) -> StudyFile:
-    path = find(name)
+def _plain(value: Any) -> Any:
+    """What a file would hold in place of a Python object."""
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, Iterable):
+        return list(islice(value, MOST_SIZE))
+    if callable(value) and hasattr(value, "__name__"):  # a plug-in
+        return value.__name__
+    raise TypeError(f"{value!r:.80} is not a value that a study file could hold")
+
+
+def _read(source: StudySource) -> tuple[Any, Any, Path]:
+    """The document, its tree of places if it has lines, and its file."""
+    if isinstance(source, Mapping):
+        try:
+            return json.loads(json.dumps(source, default=_plain)), None, Path("study")
+        except (TypeError, ValueError, RecursionError) as error:
+            raise InputError(f"study: {error}") from None
+    path = find(name := os.fspath(source))
     try:
         with path.open("rb") as file:
-            document, tree = _parse(file.read(MOST_SIZE + 1), name)
+            return *_parse(file.read(MOST_SIZE + 1), name), path
     except OSError as error:
         raise InputError(f"{name}: {error.strerror}") from None
+
+
+def _mark_frames(document: dict[str, Any], frames: Mapping[str, Any]) -> None:
+    if not isinstance(frames, Mapping):
+        raise InputError("data: expected a dict from a data set's name to its DataFrame")
+    for name in frames:
+        if name not in (listed := _entries(document)[1]):
+            raise InputError(f"data: the study has no data set '{name}'; {suggest(name, listed)}")
+        listed[name]["path"] = FRAME
+
+
+def load_study(
+    source: StudySource, assignments: Sequence[str] = (), frames: Mapping[str, Any] | None = None
+) -> StudyFile:
+    document, tree, path = _read(source)
+    name = path if isinstance(source, Mapping) else source
     if not isinstance(document, dict):
         raise InputError(f"{name}: expected lines of 'key: value', such as 'datasets: [cancer]'")
     assigned = []
@@ -172,8 +218,9 @@ def load_study(name: str, assignments: Sequence[str] = ()) -> StudyFile:
             raise InputError(f"--set {assignment}: expected KEY=VALUE")
         _assign(document, key.strip(), _parse(text, f"--set {key}")[0])
         assigned.append(key.strip())
+    _mark_frames(document, frames := {} if frames is None else frames)
     try:
-        return StudyFile(Study.model_validate(document), path)
+        return StudyFile(Study.model_validate(document), path, frames)
     except ValidationError as error:
         lines = []
         for keys, cause in map(explain, error.errors()[:10]):
@@ -183,7 +230,8 @@ def load_study(name: str, assignments: Sequence[str] = ()) -> StudyFile:
             elif any(_overlap(key, other) for other in assigned):
                 lines.append(f"--set {key}: {cause}")
             else:
-                lines.append(f"{name}, line {_line_of(tree, keys)}: {key}: {cause}")
+                line = f", line {_line_of(tree, keys)}" if tree else ""
+                lines.append(f"{name}{line}: {key}: {cause}")
         raise InputError("\n".join(lines)) from None
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -22,9 +23,19 @@ def _with_notes(dataset: Dataset, notes: Iterable[str]) -> Dataset:
     return replace(dataset, notes=tuple(dict.fromkeys([*dataset.notes, *notes])))
 
 
+def read_frame(frame: Any, entry: DatasetEntry, origin: str) -> Dataset:
+    from ..data.reading.cells import from_frame
+    from ..data.reading.reader import as_dataset
+
+    dataset = as_dataset(from_frame(frame, origin), origin, entry, TASKS[entry.task].read_target)
+    return replace(dataset, task=entry.task)
+
+
 def _read(entry: DatasetEntry, file: StudyFile, stored: StoredTables) -> Dataset:
     if not entry.path:
         return PROBLEMS[entry.name].load()
+    if entry.name in file.frames:
+        return read_frame(file.frames[entry.name], entry, f"data[{entry.name!r}]")
     folder = Path() if file.path in BUILT_IN.values() else file.path.parent
     paths = [[folder / Path(name).expanduser() for name in row] for row in entry.path]
     copy = stored.get(entry.source)

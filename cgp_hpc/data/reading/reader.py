@@ -103,7 +103,7 @@ class Roles(NamedTuple):
     notes: list[str]
 
 
-def _roles(cells: Cells, options: Any, file: Path) -> Roles:
+def _roles(cells: Cells, options: Any, file: object) -> Roles:
     names = cells.names
     finder = ColumnFinder(names)
 
@@ -164,7 +164,12 @@ def read_table(
     paths: Sequence[Sequence[Path]], options: Any, read_target: TargetReader = read_classes
 ) -> Dataset:
     """The inner lists of files lie side by side, and are stacked."""
-    cells, file, drops = _read_files(paths, options), paths[0][0], options.missing == "drop"
+    return as_dataset(_read_files(paths, options), paths[0][0], options, read_target)
+
+
+def as_dataset(cells: Cells, file: object, options: Any, read_target: TargetReader) -> Dataset:
+    """`file` is what messages call the table."""
+    drops = options.missing == "drop"
     target, grouping, kept, listed, insisted, notes = _roles(cells, options, file)
     cells = cells._replace(nominal=cells.nominal | set(map(cells.name, listed)))
     also = [target] * (target not in listed)
