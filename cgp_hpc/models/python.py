@@ -104,7 +104,7 @@ def _functions(model: Definition) -> Iterator[str]:
         yield "    " * (1 + one.synthetic) + formula
     for symbol, text in node_lines(model, "numpy", symbols):
         exact = re.sub(
-            r"np\.(sin|cos|exp|log)\(((?:abs\(\w+\)|\w+)), dtype=float\)",
+            r"np\.(sin|cos|exp|log)\(((?:abs\(\w+\)|(?:2 \* )?\w+)), dtype=float\)",
             lambda call: f"{_OURS[call[1]]}({call[2]})",
             text,
         )

@@ -43,6 +43,11 @@ def _elementary(name: str, kernel: Any) -> Function:
     )
 
 
+def _extreme(name: str, sign: str, kernel: Any) -> Function:
+    forms = f"np.where({{0}} {sign} {{1}}, {{0}}, {{1}})", f"sp.{name.title()}({{0}}, {{1}})"
+    return Function(f"{name}imum", 2, kernel, *forms, f"\\{name}({{0}}, {{1}})")
+
+
 def _test(name: str, arity: int, kernel: Any, condition: str, sympy: str = "") -> Function:
     """A function that gives 1 or 0. Above zero counts as true."""
     piecewise = f"sp.Piecewise((1, {sympy or condition}), (0, True))"
@@ -126,6 +131,17 @@ _BUILT_IN = (
     ),
     _gate("xnor", "1001", lambda a, b, c, d: where((a > 0) ^ (b > 0), 0, 1), "~({0} ^ {1})"),
     _gate("and_not", "0010", lambda a, b, c, d: where(b > 0, 0, where(a > 0, 1, 0)), "{0} & ~{1}"),
+    _extreme("max", ">", lambda a, b, c, d: where(a > b, a, b)),
+    _extreme("min", "<", lambda a, b, c, d: where(a < b, a, b)),
+    Function("absolute", 1, lambda a, b, c, d: magnitude(a), "abs({0})", "abs({0})", "|{0}|"),
+    Function(
+        "soft_step",
+        1,
+        lambda a, b, c, d: 1 - 2 / (exponential(a + a) + 1),
+        "1 - 2 / (np.exp(2 * {0}, dtype=float) + 1)",
+        "sp.tanh({0})",
+        r"\tanh {0}",
+    ),
 )
 for _function in _BUILT_IN:
     FUNCTIONS.add(_function.name, _function)
