@@ -17,6 +17,7 @@ _HOMES = {
     "load_runs": ".store.frames",
     "load_traces": ".store.frames",
     "plan": ".api.planning",
+    "merge": ".api.merging",
     "rank": ".analysis.ranking",
     "run": ".api.running",
 }

@@ -68,6 +68,12 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
     report = on_results("report", "results", "write index.html, with its tables and figures")
     report.add_argument("--out", metavar="FOLDER", type=Path, help="default: DIR/report")
 
+    on_results("study", "recalling", "print the study that the results are of, as YAML")
+    add = command("merge", "merging", "join results folders; select and rank anew").add_argument
+    add("out", metavar="OUT", type=Path, help="the new results folder")
+    add("folders", metavar="DIR", type=Path, nargs="+", help="a results folder, which is only read")
+    add("--no-report", action="store_true", help="print and save the tables, but draw nothing")
+
     export = on_results("export", "exporting", "print a run's model")
     export.add_argument("run_id", metavar="RUN_ID", help="a run's id, best, or best:DATASET")
     formats = ["json", "python", "sympy", "latex", "dot", "blif", "verilog"]

@@ -53,7 +53,7 @@ def _chunks(table: h5py.Dataset) -> Iterator[tuple[slice, np.ndarray]]:
 class Built:
     """Format 2. An older format's reader overrides what differs."""
 
-    dtypes = TABLES
+    version, dtypes = FORMAT_VERSION, TABLES
 
     def __init__(self, file: h5py.File, view: Mended, path: Path, thorough: bool) -> None:
         self.file, self.path = file, path

@@ -71,14 +71,12 @@ class Catalogue:
         return np.array([entry.digest for entry in self.entries], np.uint64)
 
     @cached_property
-    def _revisions(self) -> np.ndarray:
+    def revisions(self) -> np.ndarray:
         return np.array([entry.revision for entry in self.entries], int)
 
     def new_entry(self, config: Config, versions: str, revision: int) -> Entry:
-        settings = config.settings
-        borrowed = [
-            self.functions.index(one) for one in FUNCTIONS.sources if f"function {one}" in versions
-        ]
+        settings, parts = config.settings, json.loads(versions)
+        borrowed = [code for code, one in enumerate(self.functions) if f"function {one}" in parts]
         data = self.datasets[config.condition.dataset]
         whole = digest(self.grid.design, data, config.identity(), versions, revision, borrowed)
         texts = json.dumps(settings.beyond_defaults()), json.dumps(settings.values())
@@ -95,7 +93,6 @@ class Catalogue:
             grid=grid,
             entries=list(self.entries),
             rows={},
-            contests={},
             functions=list(dict.fromkeys([*self.functions, *FUNCTIONS])),
             datasets=self.datasets | added,
             sources=dict(self.sources),
@@ -109,21 +106,29 @@ class Catalogue:
             if (config, versions) not in known:
                 new.entries.append(new.new_entry(config, versions, earlier[config]))
                 new.sources.update({source_digest(one): one for _, one in plugin_sources(config)})
-        for condition, candidates in grid.candidates.items():
-            revisions = [new.entries[new.rows[config]].revision for config in candidates]
-            name = grid.contest(condition)
-            new.contests[condition] = digest(name, revisions).hex() if any(revisions) else name
-        return new
+        return new.with_contests()
+
+    def with_contests(self) -> "Catalogue":
+        contests = {}
+        for condition, candidates in self.grid.candidates.items():
+            revisions = [self.entries[self.rows[config]].revision for config in candidates]
+            name = self.grid.contest(condition)
+            contests[condition] = digest(name, revisions).hex() if any(revisions) else name
+        return replace(self, contests=contests)
+
+    def revised(self, run_id: str, row: int) -> str:
+        """The superseded run keeps the plain id."""
+        revision = self.entries[row].revision
+        return digest(run_id, revision).hex() if revision else run_id
 
     def stamp(self, batch: Batch) -> None:
         """Put a worker's rows in this record's terms."""
         for name in ("runs", "failures", "selections"):
             batch[name]["digest"] = self.digests[batch[name]["config"]]
         for rows in (batch["runs"], batch["failures"]):
-            revisions = self._revisions[rows["config"]]
-            for index in np.flatnonzero(revisions):  # the superseded run keeps the plain id
+            for index in np.flatnonzero(self.revisions[rows["config"]]):
                 plain = rows["run_id"][index].decode()
-                rows["run_id"][index] = digest(plain, int(revisions[index])).hex()
+                rows["run_id"][index] = self.revised(plain, rows["config"][index])
         batch["nodes"]["function"] = self._stored_codes[batch["nodes"]["function"]]
 
     @cached_property

@@ -104,7 +104,7 @@ def _evaluations(config: Config) -> tuple[int, int]:
 
 
 class Format1(Built):
-    dtypes = TABLES
+    version, dtypes = 1, TABLES
 
     def _broken_seal(self, view: Mended) -> Iterator[Damage]:
         yield from ()  # it never had one, so every chunk is tried

@@ -24,6 +24,7 @@ from .format import Batch, merge
 from .journal import Appender
 from .ledger import Ledger
 from .lock import claimed
+from .merged import Merged
 from .part import Damage, DamageWarning
 from .record import Record
 
@@ -40,6 +41,7 @@ class Writer:
         self._study: Study | None = None
         self._datasets: dict[str, Dataset] = {}
         self._catalogue: Catalogue | None = None
+        self._merged: Merged | None = None
 
     def __enter__(self) -> Self:
         try:
@@ -61,7 +63,25 @@ class Writer:
             Record(self.folder, describe=self._describe).__exit__()
         return self.checkpoint()
 
+    def adopt(self, merged: Merged) -> None:
+        """Make it this folder's record. An earlier merge gives way if none of its runs is lost."""
+        self._merged, self._datasets = merged, merged.datasets
+        with Record(self.folder, describe=self._describe) as record:
+            self._replacement(record)
+        self.checkpoint()
+        self._merged = None
+
+    def _replacement(self, record: Record) -> Record:
+        if self._merged and (record.damage or self._merged.count_lacking(record)):
+            raise InputError(
+                f"{self.folder} holds results that merging would replace. Nothing was changed. "
+                "Name a new folder first, and then all those to merge."
+            )
+        return self._merged or record
+
     def _describe(self, built: Built | None) -> Catalogue:
+        if self._merged:
+            return (built or self._merged).catalogue
         if not self._study:
             if not built:
                 raise InputError(f"{self.folder / RESULTS} is missing or cannot be read")
@@ -110,12 +130,13 @@ class Writer:
     def _rebuild(self, draft: Path, ranking: np.ndarray | None) -> Ledger:
         folder.close_journals(self.folder)
         with Record(self.folder, describe=self._describe) as record:
-            ledger, closed = Ledger(record), list(filter(folder.is_closed, record.files))
+            source = self._replacement(record)
+            ledger, closed = Ledger(source), list(filter(folder.is_closed, record.files))
             if ranking is None:
-                ranking = record.ranking
-            superseded = ledger.superseded(record.runs)
+                ranking = source.ranking
+            superseded = ledger.superseded(source.runs)
             extras = Extras(self._datasets, [path.name for path in closed], ranking, superseded)
-            build(draft, record, extras, self._should_stop)
+            build(draft, source, extras, self._should_stop)
             kept = {
                 one.path: folder.keep(record.files[one.path], one.path) for one in record.damage
             }
@@ -126,7 +147,7 @@ class Writer:
         for damage in record.damage:
             warnings.warn(f"{damage} It is kept as {kept[damage.path]}.", DamageWarning, 1)
         self.damage += record.damage
-        self._catalogue = record.catalogue
+        self._catalogue = source.catalogue
         return ledger
 
     @contextmanager

@@ -137,7 +137,7 @@ def check_fair(variants: dict[str, list[Settings]]) -> None:
             ("algorithm", "score"), f"{scores} cannot be ranked together; set one score"
         )
     tuned = [name for name, candidates in variants.items() if len(candidates) > 1]
-    if len({one.learner for one in settings}) > 1 and 0 < len(tuned) < len(variants):
+    if len({one.values()["learner"] for one in settings}) > 1 and 0 < len(tuned) < len(variants):
         untuned = next(name for name in variants if name not in tuned)
         cause = f"'{tuned[0]}' is tuned and '{untuned}' is not; tune all the learners or none"
         raise KeyProblem(("variants",), cause)

@@ -10,6 +10,7 @@ import numpy as np
 from ..registry import KINDS, LEARNERS
 from .identity import Config, digest
 
+STREAMS = "NumPy's random streams"
 USUAL_STREAMS = "739848896184e6eb"  # as in NumPy 2.0
 
 
@@ -45,7 +46,7 @@ def versions_of(config: Config) -> str:
     parts |= {library: _version_of(library) for library in settings.libraries}
     parts |= {name: source_digest(source) for name, source in plugin_sources(config)}
     if _streams() != USUAL_STREAMS:
-        parts["NumPy's random streams"] = _streams()
+        parts[STREAMS] = _streams()
     return json.dumps(parts, sort_keys=True)
 
 
