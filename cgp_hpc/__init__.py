@@ -16,8 +16,8 @@ _HOMES = {
     "load_test_rows": ".store.evolved",
     "load_runs": ".store.frames",
     "load_traces": ".store.frames",
-    "plan": ".api.planning",
     "merge": ".api.merging",
+    "plan": ".api.planning",
     "rank": ".analysis.ranking",
     "run": ".api.running",
 }

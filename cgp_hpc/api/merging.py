@@ -5,17 +5,16 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
-from ..analysis.findings import Analysis, load_analysis
 from ..analysis.posterior import require_backend
 from ..errors import InputError
-from ..store import RESULTS
-from ..store.frames import Folder
+from ..store import RESULTS, Folder
 from ..store.ledger import Ledger
 from ..store.merged import Merged, Records
 from ..store.merged_study import disagreement
 from ..store.record import Record
 from ..store.writer import Writer
 from .pipeline import analyse
+from .results import Results, load_analysis, save_tables
 
 
 def _require_apart(out: Path, folder: Path) -> None:
@@ -46,12 +45,12 @@ def _notes(records: Records, merged: Merged, ledger: Ledger, out: Path) -> Itera
 
 def merge_folders(out: Folder, folders: Iterable[Folder]) -> list[str]:
     """Write the merged record, select and rank. Return what the user should know."""
-    out = Path(out)
+    out = Path(out).expanduser()
     with ExitStack() as stack:
         records: Records = {}
         for folder in dict.fromkeys(os.fspath(one) for one in folders):
-            _require_apart(out, Path(folder))
-            records[folder] = stack.enter_context(Record(folder))
+            _require_apart(out, path := Path(folder).expanduser())
+            records[folder] = stack.enter_context(Record(path))
         if not records:
             raise InputError("name the new folder, and then those to merge")
         merged = Merged(records)
@@ -63,7 +62,8 @@ def merge_folders(out: Folder, folders: Iterable[Folder]) -> list[str]:
         return list(_notes(records, merged, Ledger(record), out))
 
 
-def merge(out: Folder, *folders: Folder) -> Analysis:
+def merge(out: Folder, *folders: Folder) -> Results:
     """Join results folders into `out`, leaving them as they are. docs/merging.md has the rules."""
     print(*merge_folders(out, folders), sep="\n")
-    return load_analysis(out)
+    save_tables(results := load_analysis(Path(out).expanduser()))
+    return results

@@ -20,6 +20,7 @@ from ..study.loader import StudyFile, StudySource, load_study
 from ..study.schema import DatasetEntry, Study
 from ..study.sources import StoredTables, load_datasets
 from ..study.splits import describe_tuning
+from .recalling import folder_of, recall, results_named
 
 MOST_SHOWN = 100  # columns or classes
 Frames = Mapping[str, Any]  # by the name of a data set
@@ -44,15 +45,15 @@ class Plan(NamedTuple):
         return "\n".join(self.lines(in_detail=True))
 
 
-def _stored_tables(file: StudyFile, folder: Path) -> StoredTables:
+def _stored_tables(file: StudyFile, results: Path) -> StoredTables:
     own = {entry.source for entry in file.study.datasets if entry.path}
-    if not (own and (folder / RESULTS).exists()):
+    if not (own and results.exists()):
         return {}
     from ..store.part import Unreadable
     from ..store.record import Record
 
     # The job itself reports damage, and mends it.
-    with suppress(Unreadable), catch_warnings(action="ignore"), Record(folder) as record:
+    with suppress(Unreadable), catch_warnings(action="ignore"), Record(results) as record:
         stored = (one for one in record.catalogue.options["datasets"] if one["path"])
         entries = (one for one in map(DatasetEntry.model_validate, stored) if one.source in own)
         return {entry.source: record.dataset(entry.name) for entry in entries}
@@ -65,11 +66,14 @@ def make_plan(
     data: Frames | None = None,
     assignments: Sequence[str] = (),
 ) -> Plan:
-    file = load_study(study, assignments, data)
+    results = results_named(study)
+    file = load_study(recall(results) if results else study, assignments, data)
     require_backend(file.study.ranking.backend)
-    name = file.path.stem
+    name = results.resolve().parent.name if results else file.path.stem
+    if results:
+        file, out = file._replace(copies=_stored_tables(file, results)), out or folder_of(results)
     folder = Path(out).expanduser() if out else Path("results", name)
-    datasets = load_datasets(file, _stored_tables(file, folder))
+    datasets = load_datasets(file, _stored_tables(file, folder / RESULTS))
     needs = estimate(Grid.of(file.study), datasets)
     require_memory(needs.memory, f"{file.path.name}: one worker")
     return Plan(name, file.study, datasets, folder, needs)

@@ -50,7 +50,7 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
         command("plan", "planning", "check a study; show its runs, core-hours, memory and disk"),
     ):
         add = subparser.add_argument
-        study = "a YAML file, or a built-in study such as smoke, quick or paper (the default)"
+        study = "a YAML file, results to extend, or a built-in study: smoke, paper (the default)..."
         add("study", metavar="STUDY", nargs="?", default="paper", help=study)
         add("--out", metavar="DIR", type=Path, help="default: results/<study name>")
         change = "change a setting, such as final.repeats=20"

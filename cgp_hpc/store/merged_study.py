@@ -246,7 +246,9 @@ def _grid(study: Document, members: list[Member]) -> Grid:
         except KeyProblem as error:
             refuse([f"data set {dataset}: {error}"])
     repeats = {stage: study[stage]["repeats"] for stage in (TUNING, FINAL)}
-    return replace(members[0].grid, repeats=repeats, candidates=candidates)
+    by_score = {name for one in members for name in {*one.grid.datasets} - {*one.grid.by_cost}}
+    by_cost = tuple(one["name"] for one in study["datasets"] if one["name"] not in by_score)
+    return replace(members[0].grid, repeats=repeats, candidates=candidates, by_cost=by_cost)
 
 
 def merge_studies(catalogues: dict[str, Catalogue]) -> tuple[Document, Grid]:

@@ -25,6 +25,7 @@ class StudyFile(NamedTuple):
     study: Study
     path: Path
     frames: Mapping[str, Any] = {}  # by the name of their data set
+    copies: Mapping[str, Any] = {}  # tables that came with the study, by their entry's `source`
 
 
 class _TextLoader(yaml.SafeLoader):

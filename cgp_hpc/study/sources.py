@@ -36,6 +36,8 @@ def _read(entry: DatasetEntry, file: StudyFile, stored: StoredTables) -> Dataset
         return PROBLEMS[entry.name].load()
     if entry.name in file.frames:
         return read_frame(file.frames[entry.name], entry, f"data[{entry.name!r}]")
+    if entry.source in file.copies:
+        return file.copies[entry.source]
     folder = Path() if file.path in BUILT_IN.values() else file.path.parent
     paths = [[folder / Path(name).expanduser() for name in row] for row in entry.path]
     copy = stored.get(entry.source)

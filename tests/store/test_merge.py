@@ -140,6 +140,25 @@ def test_a_half_in_format_1(tmp_path):
     assert_same_study(run_inline(study, out), whole)
 
 
+def test_a_results_file_alone_is_planned_extended_and_rerun(tmp_path):
+    table = pd.read_csv(ROOT / "tests/released/format1/table.csv").drop(columns="passed")
+    table.to_csv(tmp_path / "mine.csv", index=False)
+    mine = {"name": "mine", "path": str(tmp_path / "mine.csv"), "target": "grade"}
+    study = TINY | {"datasets": [mine]}
+    first, whole = parts(tmp_path, study, {}, {"final": {"repeats": 2}})
+    assert study_of(first)["datasets"] == [mine]
+    (tmp_path / "mine.csv").write_text("another,file\n")
+    lone = shutil.copy(first / "results.h5", tmp_path / "theirs.h5")
+    with pytest.raises(InputError, match="cannot be extended under that name"):
+        cgp_hpc.plan(lone)
+    assert cgp_hpc.plan(first).folder == first
+    cgp_hpc.run(lone, tmp_path / "again", workers=1).__exit__()
+    assert_same_results(tmp_path / "again", first)
+    said = cli(first / "results.h5", "--set=final.repeats=2", "--workers=1", "--no-report")
+    assert "2 of 4 runs done" in said.stderr
+    assert_same_results(first, whole)
+
+
 @contextmanager
 def plug_in(*functions):
     with pytest.MonkeyPatch.context() as patch:
@@ -155,7 +174,8 @@ def plug_in(*functions):
 
 
 def test_plug_ins_that_the_merger_lacks(tmp_path):
-    base = TINY | {"redundancy": {"kinds": "rounded", "percent": 50}}
+    base = TINY | {"datasets": ["credit"], "redundancy": {"kinds": "rounded", "percent": 50}}
+    base |= {"algorithm": {"nodes": 20, "iterations": 200}}
     for name in ("max", "most"):  # each has the same code in its own folder
         with plug_in(name):
             run_inline(base | {"variants": {name: {"functions": [name]}}}, tmp_path / name)
@@ -187,7 +207,7 @@ def test_superseded_runs_are_kept_under_ids_of_their_own(tmp_path, monkeypatch):
 def test_other_data_or_other_outcomes_are_refused(tmp_path):
     ours = run_inline(TINY, tmp_path / "ours")
     held = {"datasets": [{"name": "cancer", "holdout": {"rows": 100}}]}
-    with pytest.raises(InputError, match="data set cancer: from .*, its holdout changed"):
+    with pytest.raises(InputError, match=r"data set cancer: from .*, its holdout changed"):
         cgp_hpc.merge(tmp_path / "out", ours, run_inline(TINY | held, tmp_path / "held"))
     [(run_id, batch), _] = batches_of(ours).items()
     batch["runs"]["test_score"] = 0.25
