@@ -237,7 +237,7 @@ def test_no_folder_with_results_is_written_over(tmp_path, whole):
 def test_one_folder_makes_up_for_damage_to_another(tmp_path, whole):
     stopped = run_inline(WHOLE, tmp_path / "stopped", most_tasks=3)
     (stopped / "journal.bin").write_bytes((stopped / "journal.bin").read_bytes()[:-9])
-    with pytest.warns(DamageWarning, match="cut short"):
+    with pytest.warns(DamageWarning, match="journal.bin is damaged"):
         assert_same_results(merged(tmp_path / "out", stopped, whole), whole)
 
 
