@@ -13,6 +13,8 @@ PARTS = {
     "engine": "whole CGP runs, beside plain NumPy and any other program's timings",
     "variants": "each CGP variant on Page Blocks, beside plain NumPy",
     "shapes": "wide, many-class and long tables: time a row, and memory",
+    "tasks": "whole runs on circuits and regression, beside any other program's timings",
+    "large": "20-input circuits, a long regression and 500 members: time and memory, beside plan's",
     "waits": "start-up and the commands, on a small study and one of paper's size",
     "ranks": "two ranks against one, and rank 0's cost for trivial runs",
     "models": "CGPClassifier.fit, loading a million rows, and predicting them",

@@ -23,6 +23,7 @@ _FOR_NUMBERS = TASKS["regression"].defaults(CgpSettings.learner)
 class _CGP(ModelEstimator):
     nodes: int = _DEFAULT.nodes
     iterations: int = _DEFAULT.iterations
+    evaluations: int = _DEFAULT.evaluations
     parents: int = _DEFAULT.parents
     offspring: int = _DEFAULT.offspring
     functions: Sequence[str] = _DEFAULT.functions
@@ -33,6 +34,14 @@ class _CGP(ModelEstimator):
     neutral_drift: bool = _DEFAULT.neutral_drift
     reorder: bool = _DEFAULT.reorder
     solved_error: float = _DEFAULT.solved_error
+    dag: bool = _DEFAULT.dag
+    selection: str = _DEFAULT.selection
+    population: int = _DEFAULT.population
+    elites: int = _DEFAULT.elites
+    tournament_size: int = _DEFAULT.tournament_size
+    crossover: str = _DEFAULT.crossover
+    crossover_rate: float = _DEFAULT.crossover_rate
+    crossover_points: int = _DEFAULT.crossover_points
     scale: bool = _DEFAULT.scale
     metric: str = _DEFAULT.score
     restarts: int = 1
@@ -81,6 +90,7 @@ class CGPRegressor(RegressorMixin, _CGP):
     """A regressor evolved by Cartesian genetic programming. It is used as CGPClassifier is."""
 
     constants: Sequence[float] = _FOR_NUMBERS["constants"]
+    solved_error: float = _FOR_NUMBERS["solved_error"]
     metric: str = _FOR_NUMBERS["score"]
 
     def predict(self, X: Any) -> np.ndarray:

@@ -58,14 +58,15 @@ class Estimate(NamedTuple):
     memory: float  # bytes, for one worker
     leader_memory: float  # bytes, for the process that hands out the runs and stores them
     disk: float  # bytes, at the peak: the journal, and results.h5 beside its next version
+    can_solve: bool = False  # whether runs may end before the budget that `core_hours` counts
 
     def __str__(self) -> str:
         tuning, final = self.runs
         hours = self.core_hours
         time = f"{hours:,.1f} core-hours" if hours >= 1 else f"{hours:.2g} core-hours"
+        time = f"at most about {time} (if none is solved)" if self.can_solve else f"about {time}"
         return (
-            f"{tuning + final:,} runs ({tuning:,} tuning, {final:,} final), about {time} "
-            "(less if runs are solved early), "
+            f"{tuning + final:,} runs ({tuning:,} tuning, {final:,} final), {time}, "
             f"{size_text(self.memory)} of memory a worker, {size_text(self.disk)} of disk"
         )
 
@@ -84,5 +85,7 @@ def estimate(grid: Grid, datasets: dict[str, Dataset]) -> Estimate:
         for config, (stage, runs) in itertools.product(candidates, stages.items()):
             seconds += runs * cost.seconds(config, stage)
             disk += 1.6 * runs * cost.stored(config)
-        memory = max(memory, cost.memory(candidates[-1]))
-    return Estimate(grid.count_runs(), seconds / 3600, PROCESS_BYTES + data + memory, 300e6, disk)
+        memory = max(memory, *map(cost.memory, candidates))
+    memory += PROCESS_BYTES + data
+    can_solve = any(candidates[0].settings.can_solve for candidates in grid.candidates.values())
+    return Estimate(grid.count_runs(), seconds / 3600, memory, 300e6, disk, can_solve)

@@ -18,7 +18,8 @@ class Protocol(NamedTuple):
     tuning_rows: str  # unless the study says otherwise
 
     def score(self, dataset: Dataset, asked_for: str) -> str:
-        return asked_for if self.balances_two_classes or len(dataset.classes) != 2 else "accuracy"
+        is_unbalanced = len(dataset.classes) == 2 and not self.balances_two_classes
+        return "accuracy" if is_unbalanced and asked_for == "balanced_accuracy" else asked_for
 
     def outputs(self, dataset: Dataset) -> tuple[int, np.ndarray]:
         """The number of outputs, and for each class the prediction that stands for it."""

@@ -39,8 +39,10 @@ class Circuit(Task):
     def unsuitable(self, settings: dict[str, Any]) -> str | None:
         if settings["learner"] != "cgp":
             return "which needs learner: cgp"
-        if settings["scale"] or not set(settings["constants"]) <= {0, 1}:
-            return "whose inputs are not scaled, and whose constants can only be 0 and 1"
+        if settings["scale"]:
+            return "whose inputs are not scaled, so it needs scale: false"
+        if not set(settings["constants"]) <= {0, 1}:
+            return "whose constants can only be 0 and 1"
         for name in sorted(set(settings["functions"]) - set(GATES)):
             if not FUNCTIONS[name].gate:
                 gates = ", ".join(key for key, one in FUNCTIONS.items() if one.gate)

@@ -62,6 +62,23 @@ def _mean_recall(hits: np.ndarray, rows: np.ndarray, _: np.ndarray) -> np.ndarra
     return (hits / np.where(rows, rows, 1)).sum(axis=-1) / (rows > 0).sum(axis=-1)
 
 
+def _correlation(hits: np.ndarray, rows: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+    """Matthews's, in Gorodkin's form for any number of classes. Where it is undefined, 0."""
+    count = rows.sum(axis=-1, dtype=float)
+
+    def beyond_chance(agreeing: np.ndarray, one: np.ndarray, other: np.ndarray) -> np.ndarray:
+        return count * agreeing - (one.astype(float) * other).sum(axis=-1)
+
+    spread = np.sqrt(beyond_chance(count, rows, rows) * beyond_chance(count, predicted, predicted))
+    return beyond_chance(hits.sum(axis=-1), rows, predicted) / np.where(spread, spread, np.inf)
+
+
+def _matthews(predicted: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    rows = np.bincount(targets, minlength=int(predicted.max()) + 1)
+    chosen = np.stack([(predicted == label).sum(axis=-1) for label in range(len(rows))], axis=-1)
+    return _correlation((predicted == targets).sum(axis=-1, keepdims=True), rows, chosen)
+
+
 def _places(targets: np.ndarray) -> int:
     return max(1, len(targets) // 5)
 
@@ -80,6 +97,12 @@ def _votes(problem: Problem) -> Any:
     from ..objectives.votes import Votes  # checking a study loads no compiler
 
     return Votes(problem.targets, problem.n_outputs, problem.balanced)
+
+
+def _counts(problem: Problem) -> Any:
+    from ..objectives.matthews import Matthews
+
+    return Matthews(problem.targets, problem.n_outputs)
 
 
 TASKS.add(NAME, Classification(NAME))
@@ -106,6 +129,12 @@ METRICS.add(
         lambda predicted, targets: (predicted == targets).mean(axis=-1),
         chance=lambda targets: np.bincount(targets).max() / len(targets),
         objective=_votes,
+    ),
+)
+METRICS.add(
+    "matthews",
+    Metric(
+        "Matthews correlation", NAME, _matthews, lambda _: 0, objective=_counts, pool=_correlation
     ),
 )
 METRICS.add(

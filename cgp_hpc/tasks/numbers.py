@@ -15,11 +15,11 @@ FUNCTIONS = ("add", "cos", "div", "exp", "log", "mul", "sin", "sub")
 
 
 class Regression(Task):
-    """On a table, whose units are unknown. So the default score has none."""
+    """On a table, whose units are unknown. So the default score has none, and the goal is 0."""
 
     def defaults(self, learner: str) -> dict[str, Any]:
         own = {"constants": (0.1, 0.5, 1.0, 2.0)} if learner == "cgp" else {}
-        return {"score": "r2", "functions": FUNCTIONS, "scale": True} | own
+        return {"score": "r2", "functions": FUNCTIONS, "scale": True, "solved_error": 0.0} | own
 
     def summary(self, dataset: Dataset) -> str:
         return (

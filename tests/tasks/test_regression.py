@@ -110,6 +110,14 @@ def test_solved_error_is_in_the_users_units():
     assert -fit.trace.scores[-2] > 100 >= -fit.train_score
 
 
+def test_a_table_in_small_units_is_not_solved_at_once():
+    X = np.random.default_rng(1).normal(size=(50, 2))
+    y = 1e-4 * X[:, 0] * X[:, 1]
+    regressor = cgp_hpc.CGPRegressor(metric="mean_absolute_error", iterations=2000, random_state=0)
+    assert regressor.fit(X, y).score(X, y) > 0.9
+    assert regressor.set_params(solved_error=3000).fit(X, 1e8 * y).n_iter_ < 2000
+
+
 def houses():
     rng = np.random.default_rng(0)
     table = pd.DataFrame({"area": rng.uniform(40, 200, 150), "kind": rng.choice(["a", "b"], 150)})

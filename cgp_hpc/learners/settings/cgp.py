@@ -36,7 +36,7 @@ class CgpSettings(Settings):
     mutation_rate: float = setting(0.03, 1e-9, 1)
     neutral_drift: bool = setting(True)
     reorder: bool = setting(False)
-    solved_error: float = setting(0.01, 0, 1)
+    solved_error: float = setting(0.01, 0, 1e76)  # up to the square of a float32
     dag: bool = setting(False)
     selection: str = named("plus", SELECTIONS)
     population: int = setting(50, 2, 10_000)
@@ -76,7 +76,7 @@ class CgpSettings(Settings):
 
     def without_effect(self) -> dict[str, str]:
         needs = [
-            ("mutation_rate", self.mutation not in RATELESS, "a mutation other than single"),
+            ("mutation_rate", self.mutation not in RATELESS, "a mutation that has a rate"),
             ("iterations", not self.evaluations, "no budget in evaluations"),
             ("parents offspring", not self._generational, "selection: plus"),
             ("population elites tournament_size", self._generational, "selection: tournament"),
@@ -107,6 +107,8 @@ class CgpSettings(Settings):
             return f"with dag, nodes must be at most {MOST_DAG_NODES:,}"
         if self.mutation == "skip" and self.mutation_rate < LEAST_SKIP_RATE:
             return f"with mutation: skip, mutation_rate must be at least {LEAST_SKIP_RATE}"
+        if self.solved_error > 1 and not METRICS[self.score].is_error:
+            return f"solved_error should be at most 1, since it is 1 less the {self.score}"
         if self.generations < 1:
             return f"evaluations must be at least {self._founders + self.n_offspring}"
         return None
