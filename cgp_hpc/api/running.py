@@ -5,12 +5,14 @@ import os
 import sys
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..errors import InputError
 from ..parallel import launcher, signals
+from ..parallel.local import head_start
 from ..parallel.mpi import World
 from ..store import Folder
 
@@ -42,20 +44,21 @@ def lead(
         print(_describe(world), flush=True)
         if len(world.seats) > 1 and workers:
             raise InputError("--workers is for runs without mpirun; here -n sets the number")
-    from ..scheduling.placement import place
-    from .pipeline import run_study
-    from .planning import make_plan
+    with nullcontext() if world else head_start(workers, "cgp_hpc.runs.execute"):
+        from ..scheduling.placement import place
+        from .pipeline import run_study
+        from .planning import make_plan
 
-    with signals.interruptible():
-        plan = make_plan(*request)
-    print(*plan.lines(in_detail=False), sep="\n")
-    cores, pool = place(plan.estimate, world, workers)
-    if plan.estimate.core_hours >= 1:
-        hours = plan.estimate.core_hours / cores
-        duration = f"{hours:.1f} hours" if hours >= 1 else f"{60 * hours:.0f} minutes"
-        print(f"That is about {duration} on {cores} cores. The study `smoke` takes seconds.")
-    print(f"Results go to {plan.folder}", flush=True)
-    run_study(plan.study, plan.datasets, plan.folder, pool, partial(present, plan.folder))
+        with signals.interruptible():
+            plan = make_plan(*request)
+        print(*plan.lines(in_detail=False), sep="\n")
+        cores, pool = place(plan.estimate, world, workers)
+        if plan.estimate.core_hours >= 1:
+            hours = plan.estimate.core_hours / cores
+            duration = f"{hours:.1f} hours" if hours >= 1 else f"{60 * hours:.0f} minutes"
+            print(f"That is about {duration} on {cores} cores. The study `smoke` takes seconds.")
+        print(f"Results go to {plan.folder}", flush=True)
+        run_study(plan.study, plan.datasets, plan.folder, pool, partial(present, plan.folder))
     return plan.folder
 
 

@@ -9,6 +9,7 @@ import socket
 import threading
 import traceback
 from contextlib import suppress
+from importlib import import_module
 
 from . import signals
 from .messages import Body, Kind, read, write
@@ -26,7 +27,7 @@ def _receive(line: socket.socket, calls: queue.SimpleQueue[Body], halted: thread
         os._exit(1)  # the parent has gone
 
 
-def main(descriptor: int) -> None:
+def main(descriptor: int, module: str) -> None:
     faulthandler.enable()
     signals.listen()
     signal.pthread_sigmask(signal.SIG_UNBLOCK, signals.STOPPING)
@@ -36,6 +37,8 @@ def main(descriptor: int) -> None:
     halted = threading.Event()
     threading.Thread(target=_receive, args=(line, calls, halted), daemon=True).start()
     try:
+        if module:
+            import_module(module)
         start, payload = pickle.loads(calls.get())
         start(payload, lambda: halted.is_set() or signals.stop_requested())
         write(line, Kind.READY)

@@ -17,11 +17,38 @@ from .messages import Body, Kind, Letter, read, write
 
 # multiprocessing would run the user's script again in each worker.
 _PROGRAM = (
-    "import sys; sys.path[:] = sys.argv[2:]; "
-    f"from {__package__}.child import main; main(int(sys.argv[1]))"
+    "import sys; sys.path[:] = sys.argv[3:]; "
+    f"from {__package__}.child import main; main(int(sys.argv[1]), sys.argv[2])"
 )
 _AWAKE = psutil.STATUS_RUNNING, psutil.STATUS_SLEEPING
 Deliver = Callable[[Kind, Body], None]
+_Spawned = tuple["subprocess.Popen[bytes]", socket.socket]
+_ahead: list[_Spawned] = []
+
+
+def _spawn(module: str = "") -> _Spawned:
+    line, theirs = socket.socketpair()
+    with theirs, signals.held():  # until the process has its handlers
+        words = "-uc", _PROGRAM, str(theirs.fileno()), module, *map(str, sys.path)
+        popen = subprocess.Popen(
+            [sys.executable, *words],
+            stdin=subprocess.DEVNULL,
+            pass_fds=[theirs.fileno()],
+            env=os.environ | launcher.ONE_THREAD,
+        )
+    return popen, line
+
+
+def start_ahead(module: str) -> None:
+    """A process that imports a module, and waits to become the next worker."""
+    _ahead.append(_spawn(module))
+
+
+def dismiss_ahead(beyond: int = 0) -> None:
+    while len(_ahead) > beyond:
+        popen, line = _ahead.pop()
+        with popen, line:
+            popen.kill()
 
 
 def _cause(status: int) -> str:
@@ -38,14 +65,7 @@ class _Process:
     def __init__(self, deliver: Deliver) -> None:
         self.outbox: queue.SimpleQueue[tuple[Kind, Body]] = queue.SimpleQueue()
         self._deliver = deliver
-        self._line, theirs = socket.socketpair()
-        with theirs, signals.held():  # until the process has its handlers
-            self._popen = subprocess.Popen(
-                [sys.executable, "-uc", _PROGRAM, str(theirs.fileno()), *map(str, sys.path)],
-                stdin=subprocess.DEVNULL,
-                pass_fds=[theirs.fileno()],
-                env=os.environ | launcher.ONE_THREAD,
-            )
+        self._popen, self._line = _ahead.pop() if _ahead else _spawn()
         self._watched = psutil.Process(self._popen.pid)
         self._cpu, self._moved = 0.0, clock.now()
         self._is_over = threading.Lock()  # taken by whoever ends it first

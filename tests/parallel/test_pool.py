@@ -12,7 +12,7 @@ from chores import TAKEN, act, remember
 from helpers import ENV, mpich, open_mpi, wait_until
 
 from cgp_hpc.parallel import clock
-from cgp_hpc.parallel.local import local_pool
+from cgp_hpc.parallel.local import head_start, local_pool
 
 CHORES = Path(__file__).parent.parent / "chores.py"
 
@@ -76,6 +76,18 @@ def test_a_halt_does_not_wait_for_a_deaf_worker_and_none_is_left():
         pool.submit(act, ("sleep", 1000), 1000)
         pool.halt()
         wait_until(lambda: pool.collect(0.05) or not pool.busy, timeout=20)
+    wait_until(lambda: set(psutil.Process().children()) <= before, timeout=20)
+
+
+def test_a_head_start_gives_the_pool_its_workers_and_leaves_none_over():
+    before = set(psutil.Process().children())
+    with head_start(2, "chores"):
+        early = set(psutil.Process().children()) - before
+        with local_pool(remember, "given", 1) as pool:
+            assert replies_to(pool, [("echo", 1)])[0].answer == ("given", 1)
+            assert set(psutil.Process().children()) - before < early
+    with head_start(1, "chores"):
+        pass
     wait_until(lambda: set(psutil.Process().children()) <= before, timeout=20)
 
 
