@@ -25,8 +25,9 @@ fi
 script=$(scontrol show job "$job" | sed -n 's/^ *Command=\(.*\.sh\)\( .*\)\{0,1\}$/\1/p')
 python=$(command -v python)
 for venv in "${CGP_VENV:-}" "${VIRTUAL_ENV:-}" "$PWD/.venv" "${script%/*}/../.venv"; do
-    if [ -n "$venv" ] && [ -x "$venv/bin/python" ]; then
-        python=$(cd "$venv/bin" && pwd)/python
+    # A mistake in CGP_VENV must not lead to another version.
+    if [ -n "$venv" ] && [[ -x $venv/bin/python || -n ${CGP_VENV:-} ]]; then
+        python=$(realpath -ms "$venv/bin/python")
         break
     fi
 done
@@ -51,7 +52,10 @@ read -r -a launch <<<"${CGP_LAUNCHER:-mpiexec -n $tasks}"
 if [ -z "${CGP_LAUNCHER:-}" ] && [ "$tasks" = 1 ]; then
     launch=(env)  # one task uses all its cores, as on a laptop
 fi
-starter=$(command -v "${launch[0]}")
+if ! starter=$(command -v "${launch[0]}"); then
+    echo "sweep.sh: there is no ${launch[0]}. Load the site's MPI module, or set CGP_LAUNCHER." >&2
+    exit 2
+fi
 if [[ $starter == */mpirun && -x ${starter%/*}/mpiexec ]]; then
     launch[0]=${starter%/*}/mpiexec  # Intel's mpirun is a wrapper, which a signal would kill
 fi

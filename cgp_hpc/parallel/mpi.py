@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 SMALL_JOB = 32  # up to this many ranks, rank 0's core has time for a worker as well
 LEADER_PAUSE, WORKER_PAUSE = 0.004, 0.02  # the longest sleeps between polls, in seconds
 START_SECONDS_A_RANK = 0.5  # beyond the usual patience, for MPI to start
+_IF_SLOW = "If it is merely slow, raise CGP_PATIENCE."
 
 
 class _RankLink:
@@ -78,8 +79,7 @@ class World:
             return joined.result()
         if not signals.stop_requested():
             raise Deserted(
-                f"MPI did not start in {seconds:.0f} seconds, so a rank or node is lost. "
-                "If this cluster is merely slow to start, raise CGP_PATIENCE."
+                f"MPI did not start in {seconds:.0f} seconds, so a rank or node is lost. {_IF_SLOW}"
             )
         if _in_time(joined, clock.GRACE):
             return joined.result()
@@ -123,7 +123,7 @@ class World:
                 except queue.Empty:
                     if (silence := self._wire.silence(0)) > patience:
                         raise Deserted(
-                            f"rank 0 has been silent for {silence:.0f} seconds"
+                            f"rank 0 has been silent for {silence:.0f} seconds. {_IF_SLOW}"
                         ) from None
                 if clock.now() - checked > 0.5:
                     checked = clock.now()
