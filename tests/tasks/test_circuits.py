@@ -82,11 +82,12 @@ def test_random_pla_files_match_the_plain_reading(tmp_path, seed):
     assert as_dict(read(tmp_path, text)) == plain_pla(cubes, kind, n_inputs, n_outputs)
 
 
+@pytest.mark.parametrize("direction", [1, -1])
 @pytest.mark.parametrize("width", [8, 16, 32, 64])
 @pytest.mark.parametrize("name", ["parity-3", "adder-3", "encode-4", "decode-2"])
-def test_plu_files_of_any_word_size(tmp_path, name, width):
+def test_plu_files_of_any_word_size(tmp_path, name, width, direction):
     circuit = PROBLEMS[name].load()
-    columns = np.vstack([circuit.values, circuit.labels.T]).tolist()
+    columns = np.vstack([circuit.values, circuit.labels.T])[:, ::direction].tolist()
     lines = [
         " ".join(str(number(column[start : start + width][::-1])) for column in columns)
         for start in range(0, len(circuit.labels), width)

@@ -157,6 +157,8 @@ def _read_plu(file: _File) -> TruthTable:
     unpacked = np.unpackbits(packed[..., None].view(np.uint8), 2, width, "little")
     columns = unpacked.transpose(1, 0, 2).reshape(count, -1)
     columns = columns[:, : columns.shape[1] - width + max(int(packed[-1].max()).bit_length(), 1)]
+    if columns.shape[1] == 2**file.n_inputs - 1 and columns[: file.n_inputs].any(axis=0).all():
+        columns = np.pad(columns, [(0, 0), (0, 1)])  # a last row of zeros leaves no trace
     inputs, outputs = columns[: file.n_inputs], columns[file.n_inputs :].T
     row_numbers = np.ravel_multi_index(tuple(inputs), (2,) * file.n_inputs)
     _, first, same = np.unique(row_numbers, return_index=True, return_inverse=True)
