@@ -17,7 +17,7 @@ test: .venv/installed-dev
 lowest:
 	$(PYTHON) -m venv --clear build/lowest
 	sed -n 's/^ *\([a-zA-Z0-9-]*\)>=/\1==/p' setup.cfg >build/lowest/pins
-	build/lowest/bin/pip install --quiet --constraint build/lowest/pins '.[mpich]'
+	build/lowest/bin/pip install --quiet --no-compile --constraint build/lowest/pins '.[mpich]'
 	cd build/lowest && bin/mpirun -n 2 bin/python -m cgp_hpc smoke
 	cd build/lowest && bin/cgp-hpc ../../tests/released/format1/study.yaml --no-report
 
