@@ -75,13 +75,19 @@ def ingredients(
 def input_values(
     dataset: Dataset, inputs: np.ndarray, kind: str, seed: int, rows: Split
 ) -> np.ndarray:
-    """float32 [input, row], for every row of the table."""
+    """float32 [input, row], for the rows that are trained or tested on, in their order."""
     rng = np.random.default_rng([seed, 1])
-    values = np.empty((len(inputs), len(dataset.labels)), np.float32)
+    count = (is_used := rows.training | rows.test).sum()
+    used = slice(None) if count == len(is_used) else np.flatnonzero(is_used)
+    values = np.empty((len(inputs), count), np.float32)
     with np.errstate(over="ignore"):  # a test row far outside the training range is infinite
         for index, added in enumerate(inputs["added"]):
-            total = np.zeros(len(dataset.labels))
+            # What a row draws must not depend on which others are used.
+            total, needed = (
+                np.zeros(len(is_used) if added else count),
+                slice(None) if added else used,
+            )
             for fitted, weight in ingredients(inputs, index, kind, seed):
-                total += weight * standardise(dataset.values[fitted["source"]], fitted)
-            values[index] = KINDS[kind].disturb(total, rows, rng) if added else total
+                total += weight * standardise(dataset.values[fitted["source"], needed], fitted)
+            values[index] = KINDS[kind].disturb(total, rows, rng)[used] if added else total
     return values

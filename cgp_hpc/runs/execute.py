@@ -45,7 +45,8 @@ def prepare(run: Run, dataset: Dataset) -> Prepared:
     values = input_values(dataset, inputs, condition.redundancy, run.added_seed, rows)
     targets = stands_for[dataset.labels] if len(stands_for) else dataset.labels
     train, test = (
-        Problem(values.compress(part, axis=1), targets[part], n_outputs, name) for part in rows
+        Problem(values.compress(part[rows.training | rows.test], 1), targets[part], n_outputs, name)
+        for part in rows
     )
     kept = FILTERS[settings.filter](train.inputs, train.targets, settings)
     if not kept.all():

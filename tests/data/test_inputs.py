@@ -5,8 +5,9 @@ import pytest
 from decisions import STRATEGY, assert_decides_like_the_plain_search
 
 from cgp_hpc.data import builtin
-from cgp_hpc.data.folds import assign_folds
-from cgp_hpc.data.redundancy import KINDS, count_added
+from cgp_hpc.data.folds import Split, assign_folds
+from cgp_hpc.data.inputs import fit_inputs
+from cgp_hpc.data.redundancy import KINDS, add_inputs, count_added, input_values
 from cgp_hpc.learners import Watch, cgp
 from cgp_hpc.learners.settings import CgpSettings
 from cgp_hpc.registry import METRICS
@@ -184,3 +185,15 @@ def test_influence_is_zero_when_unconnected_and_large_when_decisive():
     assert drops[4] == pytest.approx(0.5, abs=0.03)
     assert not program.used.all()
     assert (drops[~program.used] == 0).all()
+
+
+@pytest.mark.parametrize("kind", ["duplicate", "noisy_duplicate", "noise", "mixture"])
+def test_only_the_rows_in_use_get_inputs(kind):
+    dataset = builtin.load("credit")
+    part = np.arange(len(dataset.labels)) % 3
+    inputs = add_inputs(fit_inputs(dataset, np.flatnonzero(part == 0)), kind, 50, 1)
+    every, some = (
+        input_values(dataset, inputs, kind, 1, Split(part == 0, test))
+        for test in (part > 0, part == 1)
+    )
+    assert np.array_equal(some, every[:, part < 2])
