@@ -17,6 +17,9 @@ def counts_rows(values: np.ndarray) -> bool:
         return False
     span, steps = np.ptp(values) + 1, np.diff(values)
     if max((steps == 1).mean(), (steps == -1).mean()) > 0.9:
+        ends = values[:-1][abs(steps) > span / 2]
+        if len(ends) > 2 and np.median(abs(ends - np.median(ends))) <= span / 20:
+            return False  # a cycle, such as the hour or the day of the month, tells no row's place
         return bool(span > FEW or span == rows)  # months and weekdays start again too
     if (steps > 0).all() or (steps < 0).all():
         return bool(np.ptp(steps) == 0 or (rows > FEW and span <= 10 * rows))

@@ -82,6 +82,8 @@ def test_ordinary_columns_raise_no_alarm():
     rng = np.random.default_rng(0)
     others = [
         ROWS % 12,
+        ROWS % 24,
+        pd.date_range("2024-01-01", periods=200).day.to_numpy(),
         ROWS // 20,
         ROWS / 7,
         rng.integers(0, 200, 200),

@@ -31,9 +31,14 @@ def test_other_encodings_are_asked_for(tmp_path):
     table = "a,label\n1,あ\n2,、\n"
     assert read(tmp_path, table.encode("sjis"), encoding="sjis").classes == ("、", "あ")
     assert read(tmp_path, table.encode("utf-16-le"), encoding="utf-16-le").classes == ("、", "あ")
-    for content in (table.encode("sjis"), "a,label\n1,x\n2,y\n".encode("utf-16-le")):
-        with pytest.raises(InputError, match="give its `encoding`"):
-            read(tmp_path, content)
+    with pytest.raises(InputError, match="give its `encoding`"):
+        read(tmp_path, "a,label\n1,x\n2,y\n".encode("utf-16-le"))
+    with pytest.raises(InputError, match=r"can't decode byte 0x82.*correct its `encoding`"):
+        read(tmp_path, table.encode("sjis"), encoding="utf-8")
+
+
+def test_a_byte_that_windows_1252_lacks_is_latin_1(tmp_path):
+    assert read(tmp_path, b"a,label\n1,n\xe9\n2,x\x8d\n").classes == ("né", "x\x8d")
 
 
 @pytest.mark.parametrize("rows", [40, 3000])

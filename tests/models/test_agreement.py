@@ -144,6 +144,14 @@ def test_predict_remembers_how_its_table_was_written(tmp_path, command):
             predict_from(frame[2:])
 
 
+@pytest.mark.parametrize("trained", ["utf-8", "utf-16"])
+def test_predict_takes_another_encoding_than_its_tables(tmp_path, command, trained):
+    table = "größe,label\n-1.5,x\n2.5,y\n"
+    model = summing(read(tmp_path, table.encode(trained)))
+    expected = command(model, table.encode(trained))[0]
+    assert command(model, table.encode("cp1252"))[0].equals(expected)
+
+
 def test_any_column_of_a_new_table_outranks_what_the_model_remembers(tmp_path, plain, command):
     model = summing(read(tmp_path, plain[["a", "label"]]))
     assert "such as 51500" in command(model, "a;other\n51,500;1\n")[1]

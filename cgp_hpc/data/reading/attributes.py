@@ -73,7 +73,7 @@ def read_attributes(
     reading = {
         "decimal": numbers.decimal,
         "dates": numbers.dates,
-        "encoding": cells.found.encoding,
+        "encoding": options.encoding,
         "units": {cells.name(index): unit for index, unit in numbers.units.items() if unit},
         "grouped": [cells.name(index) for index in sorted(numbers.grouped)],
     }

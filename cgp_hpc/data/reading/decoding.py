@@ -2,28 +2,24 @@
 
 import gzip
 from pathlib import Path
+from typing import Any
 
 from ...errors import InputError
 from ..memory import require_memory
 
 
-def as_utf8(path: Path, given: str | None, usual: str | None) -> tuple[bytes, str | None]:
-    """The text, and the encoding that it was in. `usual` is tried if it is not Unicode."""
-    raw, encoding = path.read_bytes(), None
-    if path.suffix.lower() == ".gz":
-        raw = gzip.decompress(raw)
-        require_memory(5 * len(raw), f"reading {path}")
-    if given or not raw.isascii():  # copying a large file would double the time
-        from bs4 import UnicodeDammit
+def as_utf8(path: Path, given: str | None = None, usual: str | None = None) -> bytes:
+    """`usual` is the encoding to expect if the file is not Unicode."""
+    from bs4 import UnicodeDammit
 
-        tried = [given] if given else ["utf-8", usual or "cp1252"]
-        text = UnicodeDammit(raw, user_encodings=tried)
-        encoding = text.original_encoding
-        if encoding not in (*tried, text.detector.sniffed_encoding) or (
-            text.contains_replacement_characters
-        ):
-            raise InputError(f"{path}: not text in {' or '.join(tried)}; give its `encoding`")
-        raw = (text.unicode_markup or "").encode()
-    if b"\0" in raw[:1000]:
-        raise InputError(f"{path}: it has NUL bytes; if it is UTF-16 text, give its `encoding`")
-    return raw.rstrip(b"\x1a"), encoding
+    raw = path.read_bytes()
+    if path.suffix.lower() == ".gz":
+        require_memory(5 * len(raw := gzip.decompress(raw)), f"reading {path}")
+    if given:
+        try:
+            return raw.decode(given).removeprefix("\ufeff").encode()
+        except UnicodeError as error:
+            raise InputError(f"{path}: {error}; correct its `encoding`") from None
+    text: Any = UnicodeDammit(raw, user_encodings=["utf-8", usual or "cp1252", "latin-1"])
+    is_utf8 = text.original_encoding in ("utf-8", None)
+    return bytes(text.detector.markup if is_utf8 else text.unicode_markup.encode())

@@ -70,11 +70,8 @@ def read_cells(
             return _read_parquet(path)
         if path.suffix.lower() in WORKBOOKS:
             return _read_workbook(path, options, find_header)
-        data, encoding = as_utf8(path, options.encoding, usual_encoding)
-        if arff.START.match(data):
-            cells = arff.read_arff(path, data)
-        else:
-            cells = read_text(path, data, options.delimiter, find_header)
-        return cells._replace(found=cells.found._replace(encoding=encoding))
+        if arff.START.match(data := as_utf8(path, options.encoding, usual_encoding)):
+            return arff.read_arff(path, data)
+        return read_text(path, data, options.delimiter, find_header)
     except (OSError, EOFError, zlib.error, csv.Error, pa.ArrowException) as error:
         raise InputError(f"{path}: {getattr(error, 'strerror', None) or error}") from None

@@ -46,16 +46,6 @@ def _cast(column: Any, decimal: str) -> Any:
         return None
 
 
-def _cast_into(values: np.ndarray, column: Any, decimal: str) -> bool:
-    start = 0
-    for chunk in getattr(column, "chunks", [column]):
-        if (part := _cast(chunk, decimal)) is None:
-            return False
-        values[start : start + len(chunk)] = part.to_numpy(zero_copy_only=False)
-        start += len(chunk)
-    return True
-
-
 class Numbers:
     """Reads those of the `wanted` columns that hold more numbers or dates than words.
 
@@ -105,12 +95,18 @@ class Numbers:
     def _kind(self, index: int) -> str:
         """Or the decimal mark with which it is bare numbers, whose values are then in place."""
         column, values = self._cells.columns[index], self._values[index]
+
+        def fill(numbers: Any) -> None:
+            chunks = getattr(numbers, "chunks", [numbers])
+            np.concatenate([one.to_numpy(zero_copy_only=False) for one in chunks], out=values)
+
         if not is_text(column):
-            values[:] = pc.cast(column, options=_FLOAT)
+            fill(pc.cast(column, options=_FLOAT))
             return TYPED
         if len(column) and is_quantity(column[0].as_py().strip()):
             for mark in ".,":
-                if _cast_into(values, column, mark):
+                if (numbers := _cast(column, mark)) is not None:
+                    fill(numbers)
                     return mark
         codes, texts = self.distinct(index)
         votes = [0 if t.lower() in MISSING else 2 * is_quantity(t) - 1 for t in texts[: 5 * SAMPLE]]

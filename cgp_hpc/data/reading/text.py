@@ -158,6 +158,9 @@ def _are_row_names(column: Any, are_quoted: bool) -> bool:
 
 
 def read_text(path: Path, data: bytes, given: str | None, find_header: HeaderFinder) -> Cells:
+    if b"\0" in data[:1000]:
+        raise InputError(f"{path}: it has NUL bytes; if it is UTF-16 text, give its `encoding`")
+    data = data.rstrip(b"\x1a")  # DOS ended a file with it
     written = given or _delimiter(data)
     data, delimiter = _regular(data, written)
     head = _head(data, delimiter)

@@ -57,7 +57,7 @@ class _File:
         self.path = path
         self.keywords: dict[str, tuple[int, list[str]]] = {}
         self.lines: list[tuple[int, str]] = []
-        for number, raw in enumerate(as_utf8(path, None, None)[0].splitlines(), 1):
+        for number, raw in enumerate(as_utf8(path).splitlines(), 1):
             if not (line := raw.decode().partition("#")[0].strip()):
                 continue
             if self.keywords.keys() & {".e", ".end"}:
