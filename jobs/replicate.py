@@ -14,7 +14,6 @@ import numpy as np
 import pandas as pd
 
 import cgp_hpc
-from cgp_hpc.analysis.summary import summarise_conditions
 
 PAPER_RUNS = 50
 STUDIES = {
@@ -32,9 +31,8 @@ def paper_figures() -> pd.DataFrame:
 
 
 def our_figures(folder: Path) -> pd.DataFrame:
-    """Every final run that is stored counts, so an unfinished study can be compared too."""
-    runs = cgp_hpc.load_runs(folder).query("stage == 'final'")
-    return summarise_conditions(runs).set_index(CONDITION)
+    with cgp_hpc.load_analysis(folder) as analysis:
+        return analysis.tables.drop_duplicates(CONDITION).set_index(CONDITION)
 
 
 def compare(ours: pd.DataFrame, paper: pd.DataFrame, measure: str, slack: float) -> pd.DataFrame:
@@ -71,9 +69,10 @@ def show_effects(folder: Path) -> None:
         effects = analysis.effects.query("measure == 'test_score'")
         title = folder.name + " (partial)" * analysis.is_partial
     if len(effects):
-        show(f"{title}: verdicts", pd.crosstab(effects["kind"], effects["verdict"]))
-        clear = effects[effects["verdict"].isin(["worse", "better"])].set_index(CONDITION)
-        show(f"{title}: clear effects", clear[["difference", "low", "high", "new_data_verdict"]])
+        for column in ("verdict", "claim_here", "claim"):
+            show(f"{title}: {column}", pd.crosstab(effects["kind"], effects[column]))
+        clear = effects[effects["claim_here"].isin(["worse", "better"])].set_index(CONDITION)
+        show(f"{title}: effects on these rows", clear[["difference", "low", "high", "claim"]])
 
 
 def main() -> None:

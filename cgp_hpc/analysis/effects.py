@@ -1,123 +1,222 @@
 """How a condition differs from its reference, and how sure that is."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtr, stdtrit
 
-from .summary import CONDITION
+from ..study.identity import Condition
+from .intervals import (
+    FEWEST,
+    TINY,
+    Posterior,
+    holm,
+    of_searches,
+    of_test_rows,
+    on_new_data,
+    on_these_rows,
+)
+from .samples import AREA, COST, SCORE, SIZE, Sample
+from .scales import Sampling, Scale
 
-RELATIVE_MARGIN = 0.1  # sizes and times this close are practically equal
-FEWEST_REPEATS = 3
-
-
-class Posterior(NamedTuple):
-    """A Student t distribution for a difference."""
-
-    mean: float
-    scale: float
-    freedom: float
-
-    def interval(self) -> tuple[float, float]:
-        """The central 95 %."""
-        reach = float(stdtrit(self.freedom, 0.975)) * self.scale
-        return self.mean - reach, self.mean + reach
-
-    def chances(self, margin: float) -> tuple[float, float, float]:
-        """Of being below the margins, within them, and above them."""
-        scale = np.maximum(self.scale, 1e-100)
-        below, above = stdtr(self.freedom, (np.array([-self.mean, self.mean]) - margin) / scale)
-        return float(below), float(max(1 - below - above, 0)), float(above)
-
-
-def _variance(values: np.ndarray) -> float:
-    return float(values.var(ddof=1)) if values.size > 1 else np.nan
-
-
-def on_this_data(reference: np.ndarray, other: np.ndarray, paired: bool) -> Posterior:
-    """From scores [repeat, fold]. Given the data set, repeats are independent; folds are not."""
-    reference, other, count = reference.mean(axis=1), other.mean(axis=1), len(other)
-    mean = float(other.mean() - reference.mean())
-    if count < FEWEST_REPEATS:
-        return Posterior(mean, np.nan, np.nan)
-    if paired:
-        return Posterior(mean, np.sqrt(_variance(other - reference) / count), count - 1)
-    variances = np.array([_variance(reference), _variance(other)]) + 1e-100
-    welch = (count - 1) * variances.sum() ** 2 / (variances**2).sum()
-    return Posterior(mean, np.sqrt(variances.sum() / count), welch)
-
-
-def on_new_data(
-    reference: np.ndarray, other: np.ndarray, paired: bool, test_share: float
-) -> Posterior:
-    """The Bayesian correlated t-test (Corani and Benavoli, 2015)."""
-    variance = _variance(other - reference) if paired else _variance(other) + _variance(reference)
-    overlap = test_share / (1 - test_share) if test_share < 1 else np.nan
-    scale = np.sqrt(variance * (1 / other.size + overlap))
-    return Posterior(float((other - reference).mean()), scale, other.size - 1)
+LEVEL = 0.05  # the chance of any false claim in a measure
+RELATIVE_MARGIN = 0.1  # sizes and costs this close are practically equal
+MOSTLY_SOLVED = 0.9  # with fewer, a longer budget could show any difference in cost
+UNSEEN_ROWS = 1.5  # if no row tells two conditions apart, three in as many new ones still may
+LEAST_REAL = 0.25  # of the variance among candidates, since a few cannot show that none is
+VERDICTS = ("worse", "equal", "better")
+JUDGEMENT = ("low", "high", "p_worse", "p_equal", "p_better", "verdict")
+COLUMNS = [
+    *("measure", "metric", "mean", "reference_mean", "difference", "margin", *JUDGEMENT),
+    *(f"new_data_{name}" for name in JUDGEMENT),
+    *("nodes_differ", "selections_differ"),
+]
+Chances = tuple[float, float, float]  # of VERDICTS
+Estimator = Callable[[np.ndarray, np.ndarray, Scale], Posterior]
+Transform = Callable[[np.ndarray], np.ndarray]
 
 
 def verdict(p_worse: float, p_equal: float, p_better: float) -> str:
-    """An effect needs the whole 95 % interval beyond the margin, so at most 5 % are false."""
+    """For one comparison alone. An effect needs the whole 95 % interval beyond the margin."""
     if max(p_worse, p_better) >= 0.975:
         return "worse" if p_worse > p_better else "better"
     return "equal" if p_equal >= 0.95 else "undecided"
 
 
-def _judge(posterior: Posterior, margin: float, higher_is_better: bool) -> dict[str, object]:
-    chances = posterior.chances(margin)[:: 1 if higher_is_better else -1]
-    values = *posterior.interval(), *chances, verdict(*chances)
-    return dict(
-        zip(("low", "high", "p_worse", "p_equal", "p_better", "verdict"), values, strict=True)
-    )
+def _as_is(values: np.ndarray) -> np.ndarray:
+    return values
 
 
-class Setup(NamedTuple):
-    paired: bool
-    margin: float
-    test_shares: dict[str, float]  # by data set
-    held_out: set[str]  # the data sets whose repeats each have a single split
+class Pair(NamedTuple):
+    reference: Sample
+    other: Sample
+    scale: Scale
+
+    @property
+    def selections_differ(self) -> bool:
+        return self.reference.selected != self.other.selected
+
+    def posterior(self, measure: str, estimator: Estimator, *transforms: Transform) -> Posterior:
+        """Where tuning chose other settings for the two, it might have chosen otherwise."""
+        sides = list(zip(self[:2], transforms or (_as_is, _as_is), strict=True))
+        first, second = (transform(sample.values[measure]) for sample, transform in sides)
+        found = estimator(first, second, self.scale)
+        for sample, transform in sides:
+            if self.selections_differ and sample.selected:
+                found = found.at_least(np.hypot(found.scale, _luck(sample, measure, transform)))
+        return found
 
 
-def _compare(
-    reference: pd.DataFrame, other: pd.DataFrame, setup: Setup
+def _luck(sample: Sample, measure: str, transform: Transform) -> float:
+    """The standard deviation of a measure over what tuning might have selected, if it is known.
+
+    Candidates' means also differ by the noise of their runs, so they are shrunk by its share.
+    """
+    if measure not in sample.tuning:
+        return np.nan
+    chances, values = sample.chances, transform(sample.tuning[measure])
+    if len(chances) == 1:
+        return 0
+    means, (candidates, runs) = values.mean(axis=1), values.shape
+    residuals = values - means[:, None] - values.mean(axis=0) + means.mean()
+    noise = (residuals**2).sum() / ((candidates - 1) * max(runs - 1, 1) * runs)
+    real = max(1 - noise / (means.var(ddof=1) + TINY), LEAST_REAL)
+    spread = chances @ (means - chances @ means) ** 2
+    return float(np.sqrt(real**2 * spread + real * noise * (1 - chances @ chances)))
+
+
+def _on_new_rows(pair: Pair) -> Posterior:
+    """It is never surer than for these very rows."""
+    here = pair.posterior(SCORE, on_these_rows)
+    if pair.scale.sampling == Sampling.FIXED:
+        found = here.plus(of_test_rows(pair.other.without_block - pair.reference.without_block))
+    else:
+        found = pair.posterior(SCORE, on_new_data).at_least(here.scale)
+    return found.at_least(UNSEEN_ROWS * pair.scale.grain)
+
+
+def _chance_slower(pair: Pair, factor: float, estimator: Estimator) -> float:
+    """That the other's runs rank after the reference's, even with their costs divided by `factor`.
+
+    All that outlast the shorter budget are tied, since nothing more is known of them.
+    """
+    horizon = min(pair.reference.budget, pair.other.budget / factor)
+
+    def censored(times: np.ndarray) -> np.ndarray:
+        return np.where(times <= horizon, times, np.inf)
+
+    both = pair.reference.values[COST], pair.other.values[COST] / factor
+    ordered = np.sort(censored(np.array(both)), axis=None)
+
+    def rank(times: np.ndarray) -> np.ndarray:
+        times = censored(times)
+        return (ordered.searchsorted(times) + ordered.searchsorted(times, "right")) / 2
+
+    return pair.posterior(COST, estimator, rank, lambda times: rank(times / factor)).chances(0)[2]
+
+
+def _cost_chances(pair: Pair, estimator: Estimator) -> Chances:
+    worse = _chance_slower(pair, 1 + RELATIVE_MARGIN, estimator)
+    better = 1 - _chance_slower(pair, 1 / (1 + RELATIVE_MARGIN), estimator)
+    horizon = min(pair.reference.budget, pair.other.budget, np.finfo(float).max)
+    solved = min((one.values[COST] <= horizon).mean() for one in (pair.reference, pair.other))
+    return worse, max(1 - worse - better, 0) if solved >= MOSTLY_SOLVED else np.nan, better
+
+
+def is_higher_better(measure: str, scale: Scale) -> bool:
+    return measure in (SCORE, AREA) and not scale.is_error
+
+
+def is_relative(measure: str, scale: Scale) -> bool:
+    """Whether the measure has units, so that only a ratio means the same on any data set."""
+    return not is_higher_better(measure, scale)
+
+
+def _compare(pair: Pair, measure: str, margin: float) -> dict[str, object]:
+    reference, other, scale = pair
+    horizon = min(reference.budget, other.budget) if measure == COST else np.inf
+
+    def within(values: np.ndarray) -> np.ndarray:
+        return np.minimum(values, horizon)
+
+    means = [float(within(one.values[measure]).mean()) for one in (other, reference)]
+    margin = RELATIVE_MARGIN if measure in (SIZE, COST) else margin
+    margin *= abs(means[1]) if is_relative(measure, scale) else 1
+
+    def judge(estimator: Estimator) -> tuple[object, ...]:
+        if measure == SCORE and estimator is on_new_data:
+            posterior = _on_new_rows(pair)
+        else:
+            posterior = pair.posterior(measure, estimator, within, within)
+        if measure == COST:
+            chances = _cost_chances(pair, estimator)
+        else:
+            below, between, above = posterior.chances(margin)
+            worse, better = (below, above) if is_higher_better(measure, scale) else (above, below)
+            chances = worse, between, better
+        return *posterior.interval(), *chances, verdict(*chances)
+
+    values = [measure, scale.metric, *means, means[0] - means[1], margin]
+    values += [*judge(on_these_rows if measure == SCORE else of_searches), *judge(on_new_data)]
+    values += [0 < reference.nodes != other.nodes > 0, pair.selections_differ]
+    return dict(zip(COLUMNS, values, strict=True))
+
+
+def _compare_group(
+    members: list[dict[str, Any]], samples: Mapping[Condition, Sample], scale: Scale, margin: float
 ) -> Iterator[dict[str, object]]:
-    both = pd.concat([reference, other])
-    measures = {
-        "test_score": True,
-        "active_nodes": (both["n_outputs"] > 0).all(),
-        "iterations": both["solved"].any() and both["variant"].nunique() == 1,
-    }
-    for measure in (name for name, applies in measures.items() if applies):
-        first, second = (
-            runs[measure].to_numpy(float).reshape(runs["repeat"].nunique(), -1)
-            for runs in (reference, other)
-        )
-        is_score = measure == "test_score"
-        margin = setup.margin if is_score else RELATIVE_MARGIN * float(first.mean())
-        here = on_this_data(first, second, setup.paired)
-        if (dataset := both["dataset"].iloc[0]) in setup.held_out:
-            first, second = first.mean(axis=1), second.mean(axis=1)
-        beyond = on_new_data(first, second, setup.paired, setup.test_shares[dataset])
-        yield (
-            {"measure": measure, "difference": here.mean, "margin": margin}
-            | _judge(here, margin, is_score)
-            | {f"new_data_{key}": value for key, value in _judge(beyond, margin, is_score).items()}
-            | {"nodes_differ": both.loc[both["nodes"] > 0, "nodes"].nunique() > 1}
-        )
+    reference, *others = found = [
+        samples.get(Condition(*(member[key] for key in Condition._fields))) for member in members
+    ]
+    any_solved = any(np.isfinite(one.values.get(COST, np.inf)).any() for one in found if one)
+    for member, other in zip(members[1:], others, strict=True):
+        if reference and other:
+            for measure in (SCORE, COST, SIZE, AREA):
+                is_shared = measure in reference.values and measure in other.values
+                if is_shared and (measure != COST or any_solved):
+                    yield member | _compare(Pair(reference, other, scale), measure, margin)
 
 
-def effects(layout: pd.DataFrame, runs: pd.DataFrame, setup: Setup) -> pd.DataFrame:
-    """For size and time, smaller is better. `runs` is in order of repeat and fold."""
-    by_condition, rows = dict(list(runs.groupby(CONDITION))), []
-    for _, group in layout.groupby(["kind", "group"], sort=False):
-        (_, reference), *others = (
-            (member, by_condition.get(tuple(member[key] for key in CONDITION)))
-            for member in group.to_dict("records")
-        )
-        for member, other in others:
-            if reference is not None and other is not None:
-                rows += [member | found for found in _compare(reference, other, setup)]
-    return pd.DataFrame(rows, columns=None if rows else [*layout, "measure", "verdict"])
+def level_for(datasets: int) -> float:
+    """Where data sets are also compared together, those tests get half of the level."""
+    return LEVEL / 2 if datasets >= FEWEST else LEVEL
+
+
+def _claims(chances: np.ndarray, measures: np.ndarray, level: float) -> tuple[np.ndarray, ...]:
+    """Each comparison's likeliest verdict, if Holm's correction over its measure leaves it."""
+    p_values = np.minimum(2 * (1 - np.fmax.reduce(chances, axis=1)), 1)
+    for measure in set(measures):
+        p_values[measures == measure] = holm(p_values[measures == measure])
+    likeliest = np.array(VERDICTS)[np.nan_to_num(chances).argmax(axis=1)]
+    return p_values, np.where(p_values <= level, likeliest, "undecided")
+
+
+def with_claims(table: pd.DataFrame) -> pd.DataFrame:
+    """A score is claimed for new data. The other measures are of searches on these rows."""
+    here, new = (
+        table[[f"{scope}p_{name}" for name in VERDICTS]].to_numpy(float)
+        for scope in ("", "new_data_")
+    )
+    measures, level = table["measure"].to_numpy(), level_for(table["dataset"].nunique())
+    p_holm, claim = _claims(np.where((measures == SCORE)[:, None], new, here), measures, level)
+    return table.assign(p_holm=p_holm, claim=claim, claim_here=_claims(here, measures, level)[1])
+
+
+@np.errstate(all="ignore")  # a score that is not finite leaves its comparisons undecided
+def effects(
+    layout: pd.DataFrame,
+    samples: Mapping[Condition, Sample],
+    scales: Mapping[str, Scale],
+    margin: float,
+) -> pd.DataFrame:
+    groups: dict[tuple[str, ...], list[dict[str, Any]]] = {}
+    for member in layout.to_dict("records"):
+        groups.setdefault((member["dataset"], member["kind"], member["group"]), []).append(member)
+    rows = [
+        row
+        for (dataset, *_), members in groups.items()
+        if dataset in scales
+        for row in _compare_group(members, samples, scales[dataset], margin)
+    ]
+    return with_claims(pd.DataFrame(rows, columns=[*layout, *COLUMNS]))

@@ -3,40 +3,43 @@
 from functools import cached_property
 from typing import Self
 
+import numpy as np
 import pandas as pd
 
-from ..registry import TASKS
 from ..store.format import join
-from ..store.frames import Folder, details_frame, with_configs
-from ..store.ledger import Ledger
+from ..store.frames import details_frame, with_configs
 from ..store.record import Record
-from ..study.identity import TUNING, Config
-from ..study.protocol import PROTOCOLS
+from ..study.identity import TUNING, Condition
 from ..study.schema import Reporting
-from ..study.splits import share_tested
-from . import convergence, fronts, summary
+from ..study.splits import split_rows
+from . import fronts, summary
+from .convergence import Convergence
+from .finals import Finals
+from .samples import Sample, sample_of
+from .scales import Sampling
 from .stages import rank_conditions
-from .summary import CONDITION
+from .summary import CONDITION, as_label, tuned_values
 
 OTHER_PRIORS = (0.25, 4.0)
 
 
-def _labels(candidates: list[Config]) -> list[str]:
-    """Each candidate, named by the settings that are tuned."""
-    values = [config.settings.values() for config in candidates]
-    tuned = [key for key in values[0] if len({one[key] for one in values}) > 1]
-    return [", ".join(f"{key}={one[key]}" for key in tuned) for one in values]
-
-
 class Analysis:
-    """Only conditions whose runs are complete are included. docs/analysis.md has the methods."""
+    """Only conditions whose runs are complete are included. docs/analysis.md has the methods.
+
+    What needs SciPy is imported on use, since printing the tables needs none of it.
+    """
 
     def __init__(self, record: Record) -> None:
-        self.record, self.grid, self.ledger = record, record.catalogue.grid, Ledger(record)
+        self.record, self.finals = record, Finals(record)
+        self.grid, self.ledger, self.scales = (
+            record.catalogue.grid,
+            self.finals.ledger,
+            self.finals.scales,
+        )
         self.options = Reporting.model_validate(record.catalogue.options["report"])
-        self.is_partial = not all(map(self.ledger.is_complete, self.grid.candidates))
-        self.runs = summary.final_runs(record, self.ledger)
-        self.layout = summary.group_layout(self.ledger)
+        self.is_partial = len(self.finals.rows) < len(self.grid.candidates)
+        self.runs = summary.final_runs(self.finals)
+        self.layout = summary.group_layout(self.grid)
 
     def __enter__(self) -> Self:
         return self
@@ -47,10 +50,12 @@ class Analysis:
     @cached_property
     def ranking(self) -> pd.DataFrame:
         """With the sampler's diagnostics, `ess` and `rhat`."""
-        rows = self.record.ranking
+        rows, built = self.record.ranking, self.record.built
+        is_by_fold = built and built.file.attrs["format_version"] == 1  # and so overconfident
         groups = (group for _, group in self.grid.groups())
-        if len(rows) != sum(len(one) for one in groups if all(map(self.ledger.is_complete, one))):
-            rows = rank_conditions(self.ledger, "gibbs")
+        expected = sum(len(one) for one in groups if all(map(self.ledger.is_complete, one)))
+        if is_by_fold or len(rows) != expected:
+            rows = rank_conditions(self.finals, "gibbs")
         table = with_configs(rows, self.record)
         return table.drop(columns=["config", "nodes", "settings", "tuning_apart"])
 
@@ -58,7 +63,8 @@ class Analysis:
     def tables(self) -> pd.DataFrame:
         """The paper's tables: one for each `kind`, stacked."""
         keys = ["kind", *CONDITION]
-        table = self.layout[keys].merge(summary.summarise_conditions(self.runs), on=CONDITION)
+        rows = [summary.summarise(self.finals, one) for one in self.finals.rows]
+        table = self.layout[keys].merge(pd.DataFrame(rows, columns=summary.SUMMARY), on=CONDITION)
         table = table.merge(self.ranking[[*keys, "weight", "p_top"]], "left", keys)
         return table.assign(protocol=self.grid.design.protocol)
 
@@ -67,23 +73,25 @@ class Analysis:
         """Each ranking under a weaker and a stronger prior than the flat one."""
         table = self.ranking.drop(columns=["weight_low", "weight_high"])
         for prior in OTHER_PRIORS:
-            other = rank_conditions(self.ledger, "gibbs", prior)
+            other = rank_conditions(self.finals, "gibbs", prior)
             table[f"weight_prior_{prior:g}"] = other["weight"]
             table[f"p_top_prior_{prior:g}"] = other["p_top"]
         return table
 
     @cached_property
+    @np.errstate(all="ignore")
     def candidates(self) -> pd.DataFrame:
-        """Every tuned candidate, with its mean tuning score and its posterior weight."""
+        """Every tuned candidate, with the means of its tuning runs and its posterior weight."""
         selections = self.ledger.selections
         conditions = [one for one in self.grid.candidates if one in selections]
         rows = join("selections", (selections[one] for one in conditions))
         table = with_configs(rows, self.record).drop(columns=["config", "digest", "contest"])
-        table["test_mean"] = [
-            self.ledger.results(row, TUNING)["test_score"].mean() for row in rows["config"]
-        ]
-        candidates = self.grid.candidates
-        table["setting"] = [label for one in conditions for label in _labels(candidates[one])]
+        runs = [self.ledger.results(row, TUNING) for row in rows["config"]]
+        signs = [self.scales[name].sign for name in table["dataset"]]
+        table["test_mean"] = np.multiply(signs, [one["test_score"].mean() for one in runs])
+        table["mean_evaluations"] = [one["evaluations"].mean() for one in runs]
+        tuned = [values for one in conditions for values in tuned_values(self.grid, one)]
+        table["setting"], table["tuned"] = list(map(as_label, tuned)), tuned
         return table.drop(columns=["settings", "tuning_apart"])
 
     @cached_property
@@ -101,41 +109,48 @@ class Analysis:
         )
 
     @cached_property
-    def effects(self) -> pd.DataFrame:
-        from .effects import Setup, effects
+    def samples(self) -> dict[Condition, Sample]:
+        is_compared, finals = bool(self.grid.groups()), self.finals
+        return {one: sample_of(finals, self._convergence, one, is_compared) for one in finals.rows}
 
-        datasets = {name: self.record.dataset(name) for name in self.grid.datasets}
-        setup = Setup(
-            PROTOCOLS[self.grid.design.protocol].paired_folds,
-            self.options.margin,
-            {name: share_tested(one, self.grid.design.folds) for name, one in datasets.items()},
-            {name for name, one in datasets.items() if one.holdout},
-        )
-        return effects(self.layout, self.runs, setup)
+    @cached_property
+    def effects(self) -> pd.DataFrame:
+        from .cost import rank_tests
+        from .effects import effects
+
+        table = effects(self.layout, self.samples, self.scales, self.options.margin)
+        return table.assign(p_rank=rank_tests(table, self.layout, self.samples))
+
+    @cached_property
+    def across(self) -> pd.DataFrame:
+        from .across import across
+
+        return across(self.layout, self.effects, self.scales)
 
     @cached_property
     def solving(self) -> pd.DataFrame:
-        return summary.solving(self.runs[self.runs["nodes"] > 0])
+        from .cost import solving
+
+        return solving(self.runs, self.samples, self.scales)
 
     @cached_property
     def attributes(self) -> pd.DataFrame:
-        inputs = details_frame(self.record, "inputs", self.runs.index.to_numpy())
-        return summary.attribute_use(self.runs, inputs)
+        from .attributes import COLUMNS, attribute_use
+
+        table = pd.DataFrame(attribute_use(self.finals), columns=COLUMNS)
+        return table.sort_values(CONDITION, ignore_index=True)
 
     @cached_property
-    def _convergence(self) -> tuple[pd.DataFrame, pd.DataFrame]:
-        traces = self.record.details("traces", self.runs.index.to_numpy())
-        return convergence.curves_and_shapes(
-            self.runs, dict(zip(self.runs.index, traces, strict=True))
-        )
+    def _convergence(self) -> Convergence:
+        return Convergence(self.finals)
 
-    @property
+    @cached_property
     def curves(self) -> pd.DataFrame:
-        return self._convergence[0]
+        return self._convergence.curves()
 
-    @property
+    @cached_property
     def shapes(self) -> pd.DataFrame:
-        return self._convergence[1]
+        return self._convergence.shapes()
 
     @cached_property
     def tree_runs(self) -> pd.DataFrame:
@@ -148,16 +163,20 @@ class Analysis:
 
     @cached_property
     def poster(self) -> pd.DataFrame:
-        """Tree GP's held-out and verification hits."""
-        runs = self.tree_runs[self.tree_runs["dataset"].isin(self.tested_datasets)]
-        if runs.empty:
+        """Tree GP's held-out and verification hits, on the data sets that have classes to hit."""
+        metrics = {
+            name: metric
+            for name in self.tested_datasets
+            if self.record.dataset(name).classes and (metric := self.scales[name].definition)
+        }
+        if (runs := self.tree_runs[self.tree_runs["dataset"].isin(metrics)]).empty:
             return pd.DataFrame(columns=CONDITION)
-        from ..runs.execute import prepare
 
         def perfect(row: int) -> int:
             run = self.record.run(self.record.runs[row])
-            test = prepare(run, self.record.dataset(run.config.condition.dataset)).test
-            return test.metric.hits(test.targets)
+            dataset = self.record.dataset(name := run.config.condition.dataset)
+            targets = dataset.labels[split_rows(run, dataset).test]
+            return int(metrics[name].hits(targets))
 
         splits = runs[["dataset", "repeat", "fold"]].drop_duplicates()
         runs = runs.merge(splits.assign(perfect=splits.index.map(perfect)))
@@ -168,10 +187,4 @@ class Analysis:
     @cached_property
     def tested_datasets(self) -> list[str]:
         """Those whose runs are tested on rows that they did not train on."""
-        names = self.grid.datasets
-        return [name for name in names if TASKS[self.record.dataset(name).task].splits_rows]
-
-
-def load_analysis(folder: Folder) -> Analysis:
-    """It keeps the results open for reading; use it in a `with` block to close them."""
-    return Analysis(Record(folder))
+        return [name for name, scale in self.scales.items() if scale.sampling != Sampling.RUNS]

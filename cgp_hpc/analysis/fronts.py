@@ -12,8 +12,8 @@ def _per_run(front: pd.DataFrame, target: int | None) -> pd.Series:
     reached = front[front["hits"] >= (target or np.inf) - 1e-6]
     first = reached.iloc[0] if len(reached) else pd.Series({"size": np.nan, "generation": np.nan})
     kept = front[front["position"] >= 0]
-    gap = kept["train_score"] - kept["test_score"]
-    varies = kept["size"].nunique() > 2 and gap.nunique() > 1
+    varies = kept["size"].nunique() > 2 and kept["test_score"].nunique() > 1
+    ranks = kept[["size", "test_score"]].rank(na_option="top")
     return pd.Series(
         {
             "start_hits": front.loc[front["generation"] == 0, "hits"].iloc[-1],
@@ -23,7 +23,7 @@ def _per_run(front: pd.DataFrame, target: int | None) -> pd.Series:
             "first_size": first["size"],
             "first_generation": first["generation"],
             "reached_target": float(len(reached) > 0) if target else np.nan,
-            "size_gap_correlation": gap.rank().corr(kept["size"].rank()) if varies else np.nan,
+            "size_score_correlation": ranks["size"].corr(ranks["test_score"]) if varies else np.nan,
         }
     )
 

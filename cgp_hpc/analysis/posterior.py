@@ -16,7 +16,8 @@ def require_backend(backend: str) -> None:
     if backend == "cmpbayes" and not importlib.util.find_spec("cmpbayes"):
         raise InputError(
             "ranking.backend: cmpbayes is not installed, and is not on PyPI. It needs a C++ "
-            "compiler and:\n  pip install 'setuptools<81' git+https://github.com/dpaetzel/cmpbayes\n"
+            "compiler and:\n  pip install 'setuptools<81' 'arviz<1' "
+            "git+https://github.com/dpaetzel/cmpbayes\n"
             "The default backend, gibbs, samples the same model."
         )
 
@@ -79,7 +80,7 @@ def as_rows(summary: np.ndarray, dtype: np.dtype, **columns: object) -> np.ndarr
 
 
 class Contest(NamedTuple):
-    """The choice of a condition's node count from its complete tuning runs."""
+    """The choice of a condition's settings from its complete tuning runs."""
 
     name: str
     seed: int

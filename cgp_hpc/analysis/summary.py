@@ -1,4 +1,4 @@
-"""The paper's tables, and the other summaries of each condition's final runs."""
+"""The final runs as a table, how their conditions are grouped, and the paper's summaries."""
 
 import numpy as np
 import pandas as pd
@@ -6,25 +6,27 @@ import pandas as pd
 from ..data.redundancy import BASELINE
 from ..errors import InputError, suggest
 from ..store.frames import runs_frame
-from ..store.ledger import Ledger
-from ..store.record import Record
-from ..study.grid import VARIANTS
-from ..study.identity import FINAL
+from ..study.grid import VARIANTS, Grid
+from ..study.identity import Condition
+from .finals import Finals
 
 CONDITION = ["dataset", "variant", "redundancy", "percent"]
-IGNORABLE = 0.001  # an influence on the score below this counts as none
+SUMMARY = [
+    *(*CONDITION, "nodes", "runs", "active", "iterations_mean", "iterations_sd", "test_mean"),
+    *("test_sd", "added_used", "metric", "chance", "test_median", "not_finite", "solved"),
+    *("median_evaluations", "budget", "selected"),
+]
 
 
-def final_runs(record: Record, ledger: Ledger) -> pd.DataFrame:
+def final_runs(finals: Finals) -> pd.DataFrame:
     """The final runs of every complete condition, indexed by their stored row."""
-    runs = runs_frame(record, ledger)
-    complete = [row for condition, row in ledger.chosen.items() if ledger.is_complete(condition)]
-    return runs[(runs["stage"] == FINAL) & runs["config"].isin(complete) & ~runs["superseded"]]
+    runs = runs_frame(finals.record, finals.ledger)
+    return runs[runs.index.isin([row for rows in finals.rows.values() for row in rows.flat])]
 
 
-def group_layout(ledger: Ledger) -> pd.DataFrame:
+def group_layout(grid: Grid) -> pd.DataFrame:
     """A row for each condition in each group that it is compared in. The first is the reference."""
-    groups = ledger.grid.groups() or [(BASELINE, [one]) for one in ledger.grid.candidates]
+    groups = grid.groups() or [(BASELINE, [one]) for one in grid.candidates]
     rows = []
     for kind, conditions in groups:
         first = conditions[0]
@@ -44,72 +46,97 @@ def group_layout(ledger: Ledger) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def summarise_conditions(runs: pd.DataFrame) -> pd.DataFrame:
-    return runs.groupby(CONDITION, as_index=False).agg(
-        nodes=("nodes", "first"),
-        runs=("nodes", "size"),
-        active=("active_nodes", "mean"),
-        iterations_mean=("iterations", "mean"),
-        iterations_sd=("iterations", "std"),
-        test_mean=("test_score", "mean"),
-        test_sd=("test_score", "std"),
-        added_used=("added_used", "mean"),
+def _mean_and_sd(values: np.ndarray) -> tuple[float, float]:
+    """Unlike pandas, it skips nothing."""
+    return float(values.mean()), float(values.std(ddof=1)) if values.size > 1 else np.nan
+
+
+def tuned_values(grid: Grid, condition: Condition) -> list[dict[str, object]]:
+    """By candidate: the settings in which they differ."""
+    values = [config.settings.values() for config in grid.candidates[condition]]
+    tuned = [key for key in values[0] if len({one[key] for one in values}) > 1]
+    return [{key: one[key] for key in tuned} for one in values]
+
+
+def as_label(values: dict[str, object]) -> str:
+    return ", ".join(f"{key}={value}" for key, value in values.items())
+
+
+def selected(finals: Finals, condition: Condition) -> str:
+    """What tuning chose; nothing if it had no choice."""
+    chosen = finals.record.configs[finals.ledger.chosen[condition]]
+    place = finals.grid.candidates[condition].index(chosen)
+    return as_label(tuned_values(finals.grid, condition)[place])
+
+
+def quantile(values: np.ndarray, share: float | list[float]) -> np.ndarray:
+    """Along the last axis. It is always one of the values, so an infinite one does no harm."""
+    return np.quantile(values, share, axis=-1, method="inverted_cdf")
+
+
+def costs(runs: np.ndarray) -> tuple[np.ndarray, float]:
+    """Evaluations to solution, or infinity; and after how many a run was given up, if any was."""
+    given_up = runs["evaluations"][~runs["solved"]].astype(float)
+    return np.where(runs["solved"], runs["evaluations"], np.inf), given_up.min(initial=np.inf)
+
+
+@np.errstate(all="ignore")
+def summarise(finals: Finals, condition: Condition) -> dict[str, object]:
+    """A row of the paper's tables. An error is positive."""
+    runs, scale = finals.record.runs[finals.rows[condition]], finals.scales[condition.dataset]
+    settings = finals.record.configs[runs["config"].flat[0]].settings
+    known = finals.scores.get(condition)
+    scores, (times, budget) = (
+        np.fmax(known.by_run, -np.inf).ravel() if known else np.full(1, np.nan),
+        costs(runs),
     )
-
-
-def solving(runs: pd.DataFrame) -> pd.DataFrame:
-    """An unsolved run's time is only known to exceed the budget, so it is censored there.
-
-    All censoring is at the budget. The Kaplan-Meier median is then the plain one, and is unknown
-    (NaN) unless half the runs were solved. The restricted mean is a lower bound on the true one.
-    """
-    runs = runs.assign(time=runs["iterations"].where(runs["solved"], np.inf))
-    table = runs.groupby(CONDITION, as_index=False).agg(
-        solved=("solved", "mean"),
-        median=("time", lambda times: np.quantile(times, 0.5, method="inverted_cdf")),
-        restricted_mean=("iterations", "mean"),
+    cost = np.array([runs["solved"].mean(), quantile(times.ravel(), 0.5), budget])
+    values = (
+        settings.node_count,
+        runs.size,
+        runs["active_nodes"].mean(),
+        *_mean_and_sd(runs["iterations"]),
+        *_mean_and_sd(scale.sign * scores),
+        runs["added_used"].mean(),
+        scale.metric,
+        scale.chance,
+        scale.sign * np.median(scores),
+        (~np.isfinite(runs["test_score"])).sum(),
+        *np.where(np.isfinite(cost) & settings.can_solve, cost, np.nan),
+        selected(finals, condition),
     )
-    return table.assign(median=table["median"].replace(np.inf, np.nan))
+    return condition._asdict() | dict(zip(SUMMARY[len(CONDITION) :], values, strict=True))
 
 
-def attribute_use(runs: pd.DataFrame, inputs: pd.DataFrame) -> pd.DataFrame:
-    """For added and for original attributes: the share connected, and their mean influence."""
-    inputs = inputs.astype({"run_id": str}).merge(runs[["run_id", *CONDITION]], on="run_id")
-    inputs = inputs.assign(
-        origin=np.where(inputs["added"], "added", "original"),
-        connected=inputs["used"].astype(float),
-        influential=(inputs["influence"] >= IGNORABLE)
-        .where(inputs["influence"].notna())
-        .astype(float),
-    )
-    measures = ["connected", "influential", "influence"]
-    table = inputs.groupby([*CONDITION, "origin"])[measures].mean().unstack("origin")
-    table = table.reindex(columns=pd.MultiIndex.from_product([measures, ["added", "original"]]))
-    return table.set_axis(
-        [f"{origin}_{name}" for name, origin in table.columns], axis=1
-    ).reset_index()
-
-
-def best_run(runs: pd.DataFrame, dataset: str) -> tuple[int, str]:
+def best_run(finals: Finals, dataset: str) -> tuple[int, str]:
     """A data set's model to take away, and why. No run is picked by its own test score."""
-    runs = runs[(runs["redundancy"] == BASELINE) & (runs["n_outputs"] > 0)]
-    names = runs["dataset"].unique().tolist()
-    if not names:
+    stored = finals.record.runs
+    evolved = [
+        condition
+        for condition, rows in finals.rows.items()
+        if condition.redundancy == BASELINE and stored["n_outputs"][rows].all()
+    ]
+    if not (names := sorted({one.dataset for one in evolved})):
         raise InputError("no evolved baseline is complete yet, so there is no best run")
     if dataset not in names and (dataset or len(names) > 1):
         raise InputError(f"name a data set, as in best:{names[0]}; {suggest(dataset, names)}")
-    runs = runs[runs["dataset"] == (dataset or names[0])]
-    means = runs.groupby("config")["test_score"].mean()
-    runs = runs[runs["config"] == means.idxmax()]
-    best = runs.sort_values(["train_score", "active_nodes"], ascending=[False, True]).iloc[0]
-    scores = runs["test_score"]
-    reason = (
-        f"run {best['run_id']} has the best training score of {len(runs)}, whose mean test score "
-        f"is {scores.mean():.3f}" + f" (sd {scores.std():.3f})" * (len(runs) > 1)
+    rivals = [one for one in evolved if one.dataset == (dataset or names[0])]
+    table = pd.DataFrame(summarise(finals, one) for one in rivals)
+    scale = finals.scales[rivals[0].dataset]
+    place = int(np.fmax(scale.sign * table["test_mean"], -np.inf).argmax())
+    rows, (mean, sd) = (
+        finals.rows[rivals[place]].ravel(),
+        table.loc[place, ["test_mean", "test_sd"]],
     )
-    if len(means) > 1:
+    best = rows[np.lexsort((stored["active_nodes"][rows], -stored["train_score"][rows]))[0]]
+    what, digits = (scale.title, ".3g") if scale.is_error else ("score", ".3f")
+    reason = (
+        f"run {stored['run_id'][best].decode()} has the best training {what} of {len(rows)}, whose "
+        f"mean test {what} is {mean:{digits}}" + f" (sd {sd:{digits}})" * (len(rows) > 1)
+    )
+    if len(rivals) > 1:
         reason += (
-            f". Its variant, '{best['variant']}', was picked from {len(means)} by that score, "
-            "which is therefore optimistic"
+            f". Its variant, '{rivals[place].variant}', was picked from {len(rivals)} by that "
+            "score, which is therefore optimistic"
         )
-    return int(best.name), reason
+    return int(best), reason

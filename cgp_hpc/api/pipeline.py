@@ -6,7 +6,7 @@ from pathlib import Path
 from warnings import catch_warnings
 
 from ..analysis.posterior import require_backend
-from ..analysis.stages import open_contest, rank_conditions
+from ..analysis.stages import open_contest, rank_stored
 from ..data.dataset import Dataset
 from ..errors import CgpError, Stopped
 from ..parallel import signals
@@ -27,7 +27,7 @@ def _select_and_rank(writer: Writer, ledger: Ledger, backend: str) -> None:
         if contest := open_contest(ledger, condition, backend):
             ledger.add_selections(writer.commit([contest.decide()])["selections"])
     with signals.interruptible():
-        ranking = rank_conditions(ledger, backend)
+        ranking = rank_stored(writer.folder, backend)
     writer.checkpoint(ranking)
 
 

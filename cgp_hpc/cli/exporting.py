@@ -13,15 +13,14 @@ def _note(message: object) -> None:
 
 
 def export(arguments: Namespace) -> None:
-    from ..analysis.summary import best_run, final_runs
+    from ..analysis.finals import Finals
+    from ..analysis.summary import best_run
     from ..store.evolved import stored_model
-    from ..store.ledger import Ledger
     from ..store.record import Record
 
     with Record(arguments.folder) as record:
         if arguments.run_id.partition(":")[0] == "best":
-            runs = final_runs(record, Ledger(record))
-            index, reason = best_run(runs, arguments.run_id.partition(":")[2])
+            index, reason = best_run(Finals(record), arguments.run_id.partition(":")[2])
             _note(reason)
         else:
             [index] = record.find([arguments.run_id])

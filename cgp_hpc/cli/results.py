@@ -6,14 +6,15 @@ from pathlib import Path
 from ..api import pipeline
 from ..api.results import load_analysis, save_tables
 from ..data.redundancy import BASELINE
+from ..report.results import main_tables
 from ..report.tables import as_text
 
 
 def show_results(folder: Path, with_report: bool) -> None:
     with load_analysis(folder) as results:
         save_tables(results)
-        for kind, table in results.tables.groupby("kind", sort=False):
-            title = "Baselines" if kind == BASELINE else f"Compared: {kind}"
+        for table in main_tables(results):
+            title = "Baselines" if table.name == BASELINE else f"Compared: {table.name}"
             print(f"\n{title} ({results.grid.design.protocol} protocol)\n{as_text(table)}")
         if results.is_partial:
             print("\nThe study is incomplete; conditions with missing runs are left out.")

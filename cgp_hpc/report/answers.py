@@ -1,130 +1,133 @@
 """The study's questions, answered in sentences that are derived from the numbers."""
 
 from collections.abc import Iterator
+from typing import Any
 
-import pandas as pd
+import numpy as np
 
 from ..analysis.findings import Analysis
-from ..analysis.summary import IGNORABLE
+from ..analysis.samples import AREA, COST, SCORE, SIZE
+from ..analysis.scales import Sampling
 from ..study.grid import VARIANTS
-from ..study.identity import Condition
-from . import pictures
+from . import claims, pictures
+from .numbers import count, mean_and_sd, number, share, span
+from .results import influence_decimals, median_cost
+from .wording import condition_of, decimals
 
-MOST_NAMED = 6
-_WORDS = {
-    "test_score": ("Test score", "worse", "better"),
-    "active_nodes": ("Program size", "larger", "smaller"),
-    "iterations": ("Time to solution, where any run was solved", "slower", "faster"),
+_ASPECTS = {
+    SCORE: "the score",
+    COST: "the cost of a solution",
+    SIZE: "program size",
+    AREA: "how the search converges",
 }
 
 
-def _verdicts(effects: pd.DataFrame, measure: str) -> Iterator[str]:
-    rows = effects[effects["measure"] == measure]
-    if rows.empty:
-        return
-    title, worse, better = _WORDS[measure]
-    words = {
-        "worse": worse,
-        "better": better,
-        "equal": "practically equal",
-        "undecided": "undecided",
-    }
-    counts = rows["verdict"].value_counts()
-    tally = ", ".join(f"{counts[key]} {word}" for key, word in words.items() if key in counts)
-    sentence = f"{title}: of {len(rows)} comparisons, {tally}."
-    clear = rows[rows["verdict"].isin(["worse", "better"])]
-    if len(clear):
-        clear = clear.loc[(clear["difference"] / clear["margin"]).abs().nlargest(MOST_NAMED).index]
-        digits = "+.3f" if measure == "test_score" else "+,.0f"
-        named = (
-            f"{row.group}, {row.label} ({row.difference:{digits}})" for row in clear.itertuples()
-        )
-        sentence += f" The largest clear differences: {'; '.join(named)}."
-    yield sentence
+def _comparisons(analysis: Analysis) -> Iterator[tuple[str, Iterator[str]]]:
+    by_cost = all(scale.by_cost for scale in analysis.scales.values())
+    first = analysis.layout["variant"].iloc[0]
+    for kinds, question in (
+        ([VARIANTS], f"Do the variants differ from “{first}” in"),
+        (analysis.grid.kinds, "Do redundant attributes change"),
+    ):
+        for measure in dict.fromkeys([COST] * by_cost + [*_ASPECTS]):
+            yield f"{question} {_ASPECTS[measure]}?", claims.sentences(analysis, measure, kinds)
 
 
-def _comparison(effects: pd.DataFrame, margin: float) -> Iterator[str]:
-    scores = effects[effects["measure"] == "test_score"]
-    if len(clear := scores[scores["verdict"].isin(["worse", "better"])]):
-        doubt = ", but only where the node count differs too" * bool(clear["nodes_differ"].all())
-        yield f"Yes, the score changes in some conditions{doubt}."
-    elif (scores["verdict"] == "equal").all():
-        yield f"The score does not: every condition is within ±{margin:g} of its reference."
-    else:
-        yield "No change in score is shown, but these runs are too few to rule one out everywhere."
-    for measure in _WORDS:
-        yield from _verdicts(effects, measure)
-    if differing := int(scores["nodes_differ"].sum()):
-        yield f"In {differing} comparisons the node counts differ, so size is compared too."
+def _attribute_use(analysis: Analysis, row: Any) -> str:
+    are_copies, digits = not np.isnan(row.source_connected), influence_decimals(analysis, row)
+    connected = row.source_connected if are_copies else row.original_connected
+    influence = row.source_influence if are_copies else row.original_influence
+    interval = span(row.added_influence_low, row.added_influence_high, digits)
+    return (
+        f"{condition_of(row)}: {share(row.added_connected)} of the added attributes are connected, "
+        f"against {share(connected)} of {'their sources' if are_copies else 'the originals'}. "
+        f"Shuffling one costs {number(row.added_influence, digits)}"
+        + f" (95 % interval {interval})" * (not np.isnan(row.added_influence_low))
+        + f", against {number(influence, digits)}."
+    )
 
 
-def _attributes(table: pd.DataFrame) -> Iterator[str]:
-    for kind, rows in table.groupby("redundancy", sort=False):
-        mean = rows.mean(numeric_only=True)
-        ratio = mean["added_connected"] / max(mean["original_connected"], 1e-9)
-        lead = (
-            "mostly left out"
-            if ratio < 0.25
-            else "used less"
-            if ratio < 0.8
-            else "used about as much"
-        )
+def _attributes(analysis: Analysis) -> Iterator[str]:
+    """Each data set speaks for itself, at the highest percentage."""
+    rows = analysis.attributes.dropna(subset="added_connected")
+    for row in rows[rows["percent"] == rows["percent"].max()].itertuples():
+        yield _attribute_use(analysis, row)
+
+
+def _seeding(analysis: Analysis) -> Iterator[str]:
+    for row in analysis.poster.itertuples():
         yield (
-            f"Of kind {kind}, they are {lead}: {mean['added_connected']:.0%} are connected, "
-            f"against {mean['original_connected']:.0%} of the original attributes, and "
-            f"{mean['added_influential']:.0%} are worth {IGNORABLE} or more of the test score, "
-            f"against {mean['original_influential']:.0%}. Shuffling one costs "
-            f"{mean['added_influence']:z.4f} on average, against {mean['original_influence']:z.4f}."
-        )
-
-
-def _convergence(analysis: Analysis) -> Iterator[str]:
-    shapes = analysis.layout.merge(analysis.shapes)
-    reference = shapes[shapes["place"] == 0][["kind", "group", "shape"]]
-    compared = shapes[shapes["place"] > 0].merge(reference, on=["kind", "group"])
-    if len(compared):
-        changed = int((compared["shape_x"] != compared["shape_y"]).sum())
-        yield (
-            f"In {changed} of {len(compared)} comparisons the shape changes."
-            if changed
-            else "Not in shape."
-        )
-    counts = analysis.shapes["shape"].value_counts()
-    yield f"The mean curves: {', '.join(f'{n} “{shape}”' for shape, n in counts.items())}."
-
-
-def _seeding(poster: pd.DataFrame) -> Iterator[str]:
-    for row in poster.itertuples():
-        condition = Condition(row.dataset, row.redundancy, row.percent, row.variant)
-        yield (
-            f"{condition}: the program chosen without the held-out rows gets "
+            f"{condition_of(row)}: the program chosen without the held-out rows gets "
             f"{row.held_out_hits:.1f} of {row.perfect:.0f} hits on them, against "
             f"{row.start_hits:.1f} at the start. Picking by those rows would report "
             f"{row.highest_hits:.1f}."
         )
 
 
-def answers(analysis: Analysis) -> dict[str, list[str]]:
-    """Each question that this study can answer, with its sentences."""
-    found, effects, margin = {}, analysis.effects, analysis.options.margin
-    if len(analysis.poster):
-        found["How well do the evolved trees generalise?"] = list(_seeding(analysis.poster))
-    if len(rows := effects[effects["kind"] == VARIANTS]):
-        first = analysis.layout["variant"].iloc[0]
-        found[f"Do the variants differ from “{first}”?"] = list(_comparison(rows, margin))
-    if len(rows := effects[effects["kind"] != VARIANTS]):
-        question = (
-            "Do redundant attributes change the score, the time to solution or the program size?"
+def _scores(analysis: Analysis) -> Iterator[str]:
+    for row in analysis.tables.dropna(subset="test_mean").itertuples():
+        scale = analysis.scales[row.dataset]
+        digits = decimals(SCORE, scale)
+        solved = (
+            f"On {condition_of(row)}, {share(row.solved)} of the runs are solved, and the median "
+            f"run takes {median_cost(row)} evaluations."
         )
-        found[question] = list(_comparison(rows, margin))
-    if len(rows := analysis.attributes.dropna(subset="added_influence")):
-        found["Are the added attributes left unused?"] = list(_attributes(rows))
-    if len(analysis.shapes) > 1:
-        found["Does the way of converging change?"] = list(_convergence(analysis))
-    found |= pictures.answers(analysis)
-    if len(effects) == 0 and analysis.tested_datasets:
-        found["What do the runs score?"] = [
-            f"{row.dataset}: {row.test_mean:.3f} on the test rows, over {row.runs} runs."
-            for row in analysis.tables.itertuples()
-        ]
-    return found
+        yield from [solved] * scale.by_cost
+        yield (
+            f"On {condition_of(row)}, the mean {scale.title.removeprefix('mean ')} is "
+            + mean_and_sd(row.test_mean, row.test_sd, digits)
+            + f" (median {number(row.test_median, digits)})" * (not scale.is_bounded)
+            + " on the test rows" * (scale.sampling != Sampling.RUNS)
+            + f", over {count(row.runs, 'run')}"
+            + f"; chance is {number(scale.chance, digits)}" * (not np.isnan(scale.chance))
+            + "."
+        )
+        yield from [solved] * (row.solved > 0 and not scale.by_cost)
+
+
+def answers(analysis: Analysis) -> dict[str, list[str]]:
+    """Each question that this study can answer, with its sentences. The first is its headline."""
+    if analysis.runs.empty:
+        return {}
+    found = {"How well do the evolved trees generalise?": _seeding(analysis)}
+    found |= _comparisons(analysis)
+    found["Are the added attributes left unused?"] = _attributes(analysis)
+    if not analysis.grid.groups():
+        found["What do the runs score?"] = _scores(analysis)
+    answered = {question: list(sentences) for question, sentences in found.items()}
+    return pictures.answers(analysis) | {key: one for key, one in answered.items() if one}
+
+
+def headline(analysis: Analysis) -> list[str]:
+    """The answer to the study's first question."""
+    return next(iter(answers(analysis).values()), [])
+
+
+def notices(analysis: Analysis) -> Iterator[str]:
+    """What a reader must know before trusting a figure."""
+    for name, scale in analysis.scales.items():
+        yield from (f"{name}: {note}" for note in analysis.record.dataset(name).notes)
+        if not scale.definition:
+            yield (
+                f"{name}: the score {scale.metric} needs its plug-in. Without it, scores are means "
+                "of runs as stored, where higher is better."
+            )
+    samples, is_compared = analysis.samples, bool(analysis.grid.groups())
+    causes = {
+        "Some test sets lack a class, and the hits that would mend that were not stored, so there "
+        "is no score or ranking for": [one for one in samples if SCORE not in samples[one].values],
+        "Some runs' test scores are not finite. They rank last, and leave the mean and its "
+        "comparisons undecided, for": [
+            one for one in samples if not np.isfinite(samples[one].values.get(SCORE, 0)).all()
+        ],
+        "The predictions for the test rows are unavailable, so nothing is claimed about new data "
+        "for": [
+            one
+            for one in samples
+            if is_compared and analysis.scales[one.dataset].sampling == Sampling.FIXED
+            if len(samples[one].without_block) == 1
+        ],
+    }
+    for cause, conditions in causes.items():
+        if conditions:
+            yield f"{cause}: {'; '.join(map(str, conditions))}."

@@ -3,15 +3,20 @@
 import textwrap
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from ..analysis.findings import Analysis
+from ..analysis.samples import SCORE
 from ..errors import InputError
 from ..models.export import node_labels, output_names
 from ..models.model import Model
 from ..store.evolved import stored_model
+from .numbers import number
+from .parts import Sheet
+from .wording import decimals
 
 LEGIBLE, LARGEST = 14, 60  # nodes
 FILLS = {"input": "#d6e8f5", "synthetic": "#fbdcc4", "node": "white", "output": "#d3efe3"}
@@ -84,7 +89,7 @@ def draw_model(model: Model, title: str) -> Figure:
     return figure
 
 
-def program(analysis: Analysis) -> Iterator[Figure]:
+def program(analysis: Analysis) -> Iterator[Sheet]:
     """The final run nearest to a legible size, with a synthetic input if some such run has one."""
     runs = analysis.runs
     runs = runs[(runs["n_outputs"] > 0) & (runs["active_nodes"] <= LARGEST)]
@@ -96,6 +101,8 @@ def program(analysis: Analysis) -> Iterator[Figure]:
         )
         run = runs.loc[awkwardness.idxmin()]
         condition = analysis.record.configs[run["config"]].condition
-        title = f"{condition}: run {run['run_id']}, test score {run['test_score']:.3f}"
+        scale = analysis.scales[condition.dataset]
+        score = number(scale.sign * run["test_score"], decimals(SCORE, scale))
+        title = f"{condition}: run {run['run_id']}, test {scale.title} {score}"
         with suppress(InputError):  # it needs a plug-in that is not loaded
-            yield draw_model(stored_model(analysis.record, int(run.name)), title)
+            yield partial(draw_model, stored_model(analysis.record, int(run.name)), title)

@@ -4,39 +4,32 @@ import base64
 import io
 import json
 import re
-import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import jinja2
-import matplotlib
 
 from ..analysis.findings import Analysis
 from ..study.splits import describe_tuning
-from .answers import answers
-from .panels import STYLE
+from .answers import answers, notices
+from .gallery import Gallery, styled
 from .parts import Figures, Table
 from .sections import sections
-from .tables import as_latex, for_reading, latex_document, write_csv
+from .tables import as_latex, latex_document, write_csv
 
 
 def _table(table: Table, folder: Path, protocol: str) -> Iterator[dict[str, Any]]:
     if len(table.rows):
         write_csv(table.rows.assign(protocol=protocol), folder / "tables" / f"{table.name}.csv")
-        source = as_latex(table.rows, f"{table.caption} Protocol: {protocol}.")
+        source = as_latex(table, f"{table.caption} Protocol: {protocol}.")
         (folder / "tables" / f"{table.name}.tex").write_text(source, "utf-8")
-        yield table._asdict() | {"rows": for_reading(table.rows)}
+        yield table._asdict() | dict(zip(("titles", "blocks"), table.shown(), strict=True))
 
 
 def _figures(figures: Figures, analysis: Analysis, folder: Path) -> Iterator[dict[str, Any]]:
-    for index, figure in enumerate(figures.draw(analysis), 1):
-        name = figures.name + (f"_{index}" if index > 1 else "")
-        marks = ["published protocol"] * (analysis.grid.design.protocol == "published")
-        if marks := marks + ["partial study"] * analysis.is_partial:
-            figure.supxlabel(", ".join(marks), x=0.99, ha="right", size=8, style="italic")
+    for name, figure in Gallery(analysis, [figures]).items():
         figure.savefig(folder / "figures" / f"{name}.pdf", dpi=200)
-        figure.set_layout_engine("none")  # laying out is most of the cost, and is done
         figure.savefig(svg := io.BytesIO(), format="svg", dpi=150)
         yield {
             "name": name,
@@ -56,9 +49,8 @@ def write_report(analysis: Analysis, folder: Path | None = None) -> Path:
     for name in ("tables", "figures"):
         (folder / name).mkdir(parents=True, exist_ok=True)
     shown: dict[str, list[dict[str, Any]]] = {}
-    with matplotlib.rc_context(STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser has other fonts
-        for title, parts in sections(analysis).items() if len(analysis.runs) else ():
+    with styled():
+        for title, parts in sections(analysis).items():
             for part in parts:
                 items = shown.setdefault(title, [])
                 if isinstance(part, Table):
@@ -76,7 +68,8 @@ def write_report(analysis: Analysis, folder: Path | None = None) -> Path:
         done=sum(analysis.ledger.count_done()),
         planned=sum(analysis.grid.count_runs()),
         tuning=describe_tuning(analysis.grid, analysis.record.dataset),
-        answers=answers(analysis) if len(analysis.runs) else {},
+        notices=notices(analysis),
+        answers=answers(analysis),
         sections={title: items for title, items in shown.items() if items},
         study=json.dumps(analysis.record.catalogue.options, indent=1, ensure_ascii=False),
         environments=analysis.record.catalogue.environments,

@@ -3,23 +3,23 @@
 import io
 import zlib
 from collections.abc import Iterator
-from functools import lru_cache
-from typing import NamedTuple
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
-from PIL import Image
 
 from ..analysis.findings import Analysis
 from ..data.dataset import Dataset
-from ..learners.evolved import load_evaluator
-from ..programs.evaluate import evaluate
 from ..programs.program import CONSTANT, UNUSED, Program
 from ..programs.trim import trimmed
 from ..store.evolved import stored_program
 from ..tasks.pictures import NAME, as_pixels, grey_level
-from .parts import Figures, Table
+from .parts import Figures, Sheet, Table
+
+if TYPE_CHECKING:  # the headline needs no matplotlib
+    from matplotlib.figure import Figure
 
 
 class Picture(NamedTuple):
@@ -46,6 +46,8 @@ def encode(program: Program) -> bytes:
 
 
 def _png_bytes(pixels: np.ndarray) -> int:
+    from PIL import Image
+
     Image.fromarray(pixels).save(file := io.BytesIO(), "png", optimize=True)
     return file.tell()
 
@@ -54,6 +56,9 @@ def decode_front(
     dataset: Dataset, program: Program, front: np.ndarray, count: int = 5
 ) -> list[Picture]:
     """The original, then programs from the largest on the front to the smallest."""
+    from ..learners.evolved import load_evaluator
+    from ..programs.evaluate import evaluate
+
     load_evaluator()
     original = as_pixels(dataset.values, dataset.labels.astype(np.uint8))
     pictures = [Picture(original, 0, 0, _png_bytes(original), 0.0)]
@@ -73,37 +78,43 @@ def decode_front(
     return pictures
 
 
-@lru_cache(1)
+_DECODED: WeakKeyDictionary[Analysis, dict[str, list[Picture]]] = WeakKeyDictionary()
+
+
 def decoded(analysis: Analysis) -> dict[str, list[Picture]]:
     """For each condition on a picture: its first run's front."""
+    if analysis in _DECODED:
+        return _DECODED[analysis]
     record, found = analysis.record, {}
     for row, run in analysis.tree_runs.drop_duplicates("config").iterrows():
         if (dataset := record.dataset(run["dataset"])).task == NAME:
             [front], name = record.details("fronts", [row]), record.configs[run["config"]].condition
             found[str(name)] = decode_front(dataset, stored_program(record, row), front)
-    return found
+    return _DECODED.setdefault(analysis, found)
 
 
-def _figures(analysis: Analysis) -> Iterator[Figure]:
-    for name, found in decoded(analysis).items():
-        figure = Figure((10.5, 2.9 * -(-len(found) // 3)), layout="constrained")
-        figure.suptitle(name)
-        for index, picture in enumerate(found):
-            title = (
-                f"{picture.nodes:,} nodes, {picture.program_bytes:,} bytes, mean error "
-                f"{picture.mean_error:.1f}"
-                if picture.nodes
-                else "the original"
-            )
-            axes = figure.add_subplot(
-                -(-len(found) // 3),
-                3,
-                index + 1,
-                title=f"{title}\nas PNG: {picture.png_bytes:,} bytes",
-            )
-            axes.imshow(picture.pixels, cmap="gray", vmin=0, vmax=255, interpolation="none")
-            axes.set_axis_off()
-        yield figure
+def _figure(name: str, found: list[Picture]) -> "Figure":
+    from matplotlib.figure import Figure
+
+    rows = -(-len(found) // 3)
+    figure = Figure((10.5, 2.9 * rows), layout="constrained")
+    figure.suptitle(name)
+    for index, picture in enumerate(found):
+        title = (
+            f"{picture.nodes:,} nodes, {picture.program_bytes:,} bytes, mean error "
+            f"{picture.mean_error:.1f}"
+            if picture.nodes
+            else "the original"
+        )
+        title += f"\nas PNG: {picture.png_bytes:,} bytes"
+        axes = figure.add_subplot(rows, 3, index + 1, title=title)
+        axes.imshow(picture.pixels, cmap="gray", vmin=0, vmax=255, interpolation="none")
+        axes.set_axis_off()
+    return figure
+
+
+def _figures(analysis: Analysis) -> Iterator[Sheet]:
+    return (partial(_figure, *one) for one in decoded(analysis).items())
 
 
 def _compression(analysis: Analysis) -> Iterator[str]:
@@ -135,5 +146,12 @@ def parts(analysis: Analysis) -> list[Table | Figures]:
             "pictures",
             "Each program's encoded bytes, beside a PNG of the picture that it draws.",
             rows.drop(columns="pixels", errors="ignore"),
+            lambda row: row.picture,
+            {
+                "nodes": lambda row: f"{row.nodes:,}" if row.nodes else "the original",
+                "mean error": lambda row: f"{row.mean_error:.1f}",
+                "program's bytes": lambda row: f"{row.program_bytes:,}" * bool(row.nodes),
+                "PNG's bytes": lambda row: f"{row.png_bytes:,}",
+            },
         ),
     ]

@@ -1,72 +1,51 @@
 """One table in each format. In all of them, users' text stays text."""
 
-from collections.abc import Iterable
+import re
+import textwrap
+from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from .. import latex
+from .numbers import MINUS
+from .parts import Best, Table
 
-_WHOLE = (
-    "iterations",
-    "active",
-    "median",
-    "restricted_mean",
-    "ess",
-    "_size",
-    "_generation",
-    "_bytes",
-)
-_LATEX_DOCUMENT = r"""\documentclass{article}
+# In characters and lines of \small type, for the standard classes' pages.
+TITLE_WIDTH, CELL_WIDTH, HEADING_WIDTH, ONE_COLUMN, PAGE_LINES = 10, 24, 64, 48, 34
+_SYMBOLS = {MINUS: "$-$", "±": r"$\pm$"}
+_STACK = r"\begin{tabular}[%s]{@{}%s@{}}%s\end{tabular}"
+_FLOAT = r"""\begin{%(kind)s}[tp]
+\centering\small\setlength{\tabcolsep}{4pt}
+%(caption)s\smallskip
+\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%%
+\begin{tabular}{@{}%(alignment)s@{}}
+\toprule
+%(titles)s
+%(body)s
+\bottomrule
+\end{tabular}}
+\end{%(kind)s}
+"""
+_DOCUMENT = r"""\documentclass{article}
 \usepackage[T1]{fontenc}
-\usepackage[paperwidth=42cm,paperheight=29.7cm,margin=15mm]{geometry}
-\usepackage{booktabs,longtable}
-\begin{document}\small
+\usepackage{booktabs,graphicx}
+\begin{document}
 %s
 \end{document}
 """
 
 
-def _number_format(name: str) -> str:
-    if name.startswith(_WHOLE) or name.endswith(_WHOLE):
-        return "{:,.0f}"
-    if name.endswith(("hits", "perfect")):
-        return "{:,.1f}"
-    return "{:.4f}" if name.endswith("influence") else "{:.3f}"
+def as_text(table: Table) -> str:
+    titles, blocks = table.shown()
+    rows = [titles, *(row for _, block in blocks for row in block)]
+    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
 
+    def line(cells: list[str]) -> str:
+        return "  ".join(["", cells[0].ljust(first), *map(str.rjust, cells[1:], widths)])
 
-def _cell(value: object, name: str) -> str:
-    if isinstance(value, bool | np.bool_):
-        return "yes" if value else "no"
-    if isinstance(value, float):
-        text = ("{:,.0f}" if abs(value) >= 1000 else _number_format(name)).format(value)
-        return (
-            "-"
-            if np.isnan(value)
-            else text.lstrip("-")
-            if float(text.replace(",", "")) == 0
-            else text
-        )
-    return str(value)
-
-
-def for_reading(table: pd.DataFrame) -> pd.DataFrame:
-    """As text, rounded, and without the columns that say nothing in this study."""
-    empty = table.isna() | table.isin([""])
-    for name in {"nodes", "active", "iterations_mean", "iterations_sd"} & set(table):
-        empty[name] = table[name] == 0
-    if "percent" in table and not table["percent"].any():
-        empty["percent"] = empty["redundancy"] = True
-    kept = [name for name in table if not empty[name].all() and name not in ("protocol", "place")]
-    return pd.DataFrame({name: [_cell(value, name) for value in table[name]] for name in kept})
-
-
-def as_text(table: pd.DataFrame) -> str:
-    repeated = ["kind"] + ["redundancy"] * bool(
-        table["redundancy"].isin(["none", *table["kind"]]).all()
-    )
-    return for_reading(table).drop(columns=repeated, errors="ignore").to_string(index=False)
+    lines = [text for heading, block in blocks for text in (heading, *map(line, block))]
+    return "\n".join([line(titles), *lines]).replace(MINUS, "-")
 
 
 def _inert(value: object) -> object:
@@ -79,23 +58,69 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
     table.map(_inert).to_csv(path, index=False)
 
 
-def as_latex(table: pd.DataFrame, caption: str) -> str:
-    """Needs booktabs, longtable and T1 fontenc."""
+def _escape(text: str) -> str:
+    parts = re.split(f"([{''.join(_SYMBOLS)}])", text)
+    return "".join(_SYMBOLS.get(part) or latex.escape(part) for part in parts)
 
-    def line(cells: Iterable[str]) -> str:
-        return " & ".join(map(latex.escape, cells)) + r" \\"
 
-    shown = for_reading(table)
-    alignment = "".join("r" if table[name].dtype.kind in "iuf" else "l" for name in shown)
-    lines = [
-        rf"\begin{{longtable}}{{{alignment}}}",
-        rf"\caption{{{latex.escape(caption)}}} \\ \toprule",
-        line(name.replace("_", " ") for name in shown) + r" \midrule \endhead",
-        *map(line, shown.to_numpy()),
-        r"\bottomrule\end{longtable}",
-    ]
-    return "\n".join(lines) + "\n"
+def _line(cells: list[str], width: int, anchor: str = "t") -> tuple[str, int]:
+    """A row's source, and its height. Text that is too wide is stacked."""
+    wrapped = [textwrap.wrap(cell, width, break_long_words=width > TITLE_WIDTH) for cell in cells]
+    texts = []
+    for place, (cell, lines) in enumerate(zip(cells, wrapped, strict=True)):
+        text = r"\\".join(map(_escape, lines))
+        if len(lines) > 1:
+            text = _STACK % (anchor, "r" if place else "l", text)
+        texts.append(rf"\textbf{{\boldmath {text}}}" if isinstance(cell, Best) else text)
+    return " & ".join(texts) + r" \\", max(map(len, wrapped))
+
+
+def _pages(blocks: list[tuple[str, list[list[str]]]], columns: int) -> Iterator[str]:
+    """A float cannot break across pages, and longtable fails in two columns."""
+    page: list[str] = []
+    used = 0
+    for heading, block in blocks:
+        lines = textwrap.wrap(heading, HEADING_WIDTH)
+        top = [r"\midrule"]
+        top += [
+            rf"\multicolumn{{{columns}}}{{@{{}}l@{{}}}}{{\emph{{{_escape(one)}}}}} \\"
+            for one in lines
+        ]
+        rows = [_line(row, CELL_WIDTH) for row in block]
+        for index, (source, height) in enumerate(rows):
+            needed = height if index else len(top) + sum(height for _, height in rows)
+            if page and used + needed > PAGE_LINES:
+                yield "\n".join(page)
+                page, used = [], 0
+            opening = [] if page and index else top
+            page += [*opening, source]
+            used += len(opening) + height
+    yield "\n".join(page)
+
+
+def as_latex(table: Table, caption: str) -> str:
+    """Needs booktabs, graphicx and T1 fontenc. Its label is `tab:` and its name."""
+    titles, blocks = table.shown()
+    rows = [row for _, block in blocks for row in block]
+    width = sum(min(max(6, *map(len, cells)), CELL_WIDTH) + 2 for cells in zip(*rows, strict=True))
+    width = max(width, *(len(heading) for heading, _ in blocks))
+    shared = {
+        "kind": "table" if width <= ONE_COLUMN else "table*",
+        "alignment": "l" + "r" * (len(titles) - 1),
+        "titles": _line(titles, TITLE_WIDTH, "b")[0],
+    }
+    label, floats = f"tab:{latex_label(table.name)}", []
+    for index, body in enumerate(_pages(blocks, len(titles))):
+        top = rf"\caption{{{_escape(caption)}}}\label{{{label}}}"
+        top = rf"\caption{{Table~\ref{{{label}}}, continued.}}" if index else top
+        floats.append(_FLOAT % (shared | {"caption": top, "body": body}))
+        floats += ["\\clearpage\n"] * (index % 12 == 11)  # LaTeX holds only so many floats
+    return "".join(floats)
+
+
+def latex_label(name: str) -> str:
+    return re.sub("[^A-Za-z0-9]", "-", name)
 
 
 def latex_document(names: list[str]) -> str:
-    return _LATEX_DOCUMENT % "\n".join(f"\\input{{{name}}}" for name in names)
+    return _DOCUMENT % "\n".join(f"\\input{{{name}}}\\clearpage" for name in names)

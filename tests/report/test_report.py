@@ -1,11 +1,12 @@
 import base64
+import gc
 import html
 import os
 import re
 import shutil
 import subprocess
+import weakref
 
-import baycomp
 import numpy as np
 import pandas as pd
 import pytest
@@ -13,60 +14,12 @@ from helpers import cli, tool, write_study
 from sklearn.datasets import load_wine
 
 import cgp_hpc
-from cgp_hpc.analysis import convergence, effects, summary
+from cgp_hpc.analysis.stages import final_merits
 from cgp_hpc.registry import LEARNERS
-from cgp_hpc.report.answers import answers
+from cgp_hpc.report.answers import headline
+from cgp_hpc.report.gallery import gallery
 
 NAME = "<b>&_%=1"
-
-
-def verdicts(sd, truth, repeats, paired, trials=1500):
-    scores = np.random.default_rng(0).normal(0, sd, (trials, 2, repeats, 5))
-    chances = (effects.on_this_data(a, b + truth, paired).chances(0.01) for a, b in scores)
-    return pd.Series([effects.verdict(*one) for one in chances]).value_counts(normalize=True)
-
-
-@pytest.mark.parametrize("paired", [True, False])
-@pytest.mark.parametrize("repeats", [3, 10])
-@pytest.mark.parametrize("sd", [0.025, 0.05])
-def test_false_claims_are_rare(sd, repeats, paired):
-    found = verdicts(sd, 0, repeats, paired)
-    assert found.get("worse", 0) + found.get("better", 0) <= 0.05
-
-
-def test_real_effects_and_true_zeros_are_found():
-    assert verdicts(0.025, -0.03, 10, True)["worse"] > 0.9
-    assert verdicts(0.025, 0, 50, True)["equal"] > 0.9
-    assert verdicts(0.025, 0.5, 2, True)["undecided"] == 1
-
-
-def test_the_correlated_t_test_matches_baycomp():
-    first, second = np.random.default_rng(1).normal([[[0.8]], [[0.81]]], 0.03, (2, 10, 5))
-    expected = baycomp.CorrelatedTTest.probs(first.ravel(), second.ravel(), rope=0.01, runs=10)
-    found = effects.on_new_data(first, second, True, 1 / 5).chances(0.01)
-    assert found == pytest.approx(expected, abs=1e-12)
-
-
-@pytest.mark.parametrize(
-    ("gains", "name"),
-    [
-        ([8, 1, 1], "fast to slow"),
-        ([1, 2, 7], "slow to fast"),
-        ([3, 3, 4], "steady"),
-        ([1, 8, 1], "slow, fast, slow"),
-        ([5, 0, 5], "fast, slow, fast"),
-        ([0, 0, 0], "flat"),
-    ],
-)
-def test_shapes(gains, name):
-    assert convergence.shape(np.array(gains) / 100) == name
-
-
-def test_unsolved_runs_are_censored():
-    runs = pd.DataFrame({"dataset": [*"aaabbb"], "iterations": [10, 20, 90, 10, 90, 90]})
-    runs = runs.assign(variant="", redundancy="none", percent=0, solved=runs["iterations"] < 90)
-    table = summary.solving(runs)[["solved", "median", "restricted_mean"]].to_numpy()
-    assert np.allclose(table, [[2 / 3, 20, 40], [1 / 3, np.nan, 190 / 3]], equal_nan=True)
 
 
 @pytest.fixture(scope="module")
@@ -103,13 +56,34 @@ def test_the_analysis_follows_the_runs(reported):
         assert spread["weight_prior_0.25"] > spread["weight"] > spread["weight_prior_4"]
 
 
-@pytest.mark.parametrize("confounded", [True, False])
-def test_the_answer_says_when_size_may_be_the_cause(reported, confounded):
+def test_a_repeat_is_one_instance_of_a_ranking(reported):
     with cgp_hpc.load_analysis(reported) as analysis:
-        analysis.effects["nodes_differ"] = confounded
-        headline = next(iter(answers(analysis).values()))[0]
-    assert headline.startswith("Yes")
-    assert ("only where the node count differs" in headline) == confounded
+        means = analysis.runs.groupby(["variant", "percent", "repeat"])["test_score"].mean()
+        for _, group in analysis.grid.groups():
+            expected = [means[one.variant, one.percent] for one in group]
+            assert final_merits(analysis.finals, group) == pytest.approx(np.transpose(expected))
+
+
+def test_the_answer_says_when_size_may_be_the_cause(reported):
+    with cgp_hpc.load_analysis(reported) as analysis:
+        nodes = analysis.tables.query("kind == 'variants'").groupby("percent")["nodes"].nunique()
+        scores = analysis.effects.query("kind == 'variants' and measure == 'test_score'")
+        assert scores["nodes_differ"].tolist() == (nodes > 1).tolist()
+        assert headline(analysis)[0].startswith("Yes, the score changes on new data in 2 of 2")
+        for confounded in (True, False):
+            analysis.effects["nodes_differ"] = confounded
+            assert ("only where the node count differs" in headline(analysis)[0]) == confounded
+
+
+def test_the_gallery_has_the_reports_figures_and_lets_its_analysis_go(reported):
+    with cgp_hpc.load_analysis(reported) as analysis:
+        figures = gallery(analysis)
+        assert set(figures) == {one.stem for one in (reported / "report/figures").iterdir()}
+        assert [axes.get_xlabel() for axes in figures["tuning"].axes] == ["nodes"] * 2
+    alive = weakref.ref(analysis)
+    del analysis, figures
+    gc.collect()
+    assert not alive()
 
 
 def test_names_stay_text_in_a_browser(reported, tmp_path):
@@ -119,7 +93,7 @@ def test_names_stay_text_in_a_browser(reported, tmp_path):
     flags += ["--no-sandbox"] * (os.geteuid() == 0)  # it will not start as root otherwise
     command = [tool("chromium"), *flags, "--dump-dom", f"file://{page}"]
     dom = subprocess.run(command, capture_output=True, text=True, check=True, timeout=90).stdout
-    assert f"<td>{html.escape(NAME)}</td>" in dom
+    assert f">{html.escape(NAME)}</th>" in dom
     assert "<b>" not in dom
     assert "Yes, the score changes" in dom
     assert set(re.findall(r'src="(\w+):', dom)) == {"data"}

@@ -87,7 +87,7 @@ def test_under_a_holdout_tuning_copies_the_design_and_every_split_is_new():
         assert len(np.unique(tests, axis=0)) == splits
 
 
-def test_one_fixed_split_says_nothing_of_new_data_and_is_not_tuned_on(tmp_path):
+def test_one_fixed_split_is_judged_by_its_test_rows_and_is_not_tuned_on(tmp_path):
     study = {
         "datasets": [{"name": "credit", "holdout": {"rows": 400, "in_order": True}}],
         "algorithm": {"learner": "nearest_neighbours"},
@@ -100,7 +100,9 @@ def test_one_fixed_split_says_nothing_of_new_data_and_is_not_tuned_on(tmp_path):
     cli(*words)
     with cgp_hpc.load_analysis(tmp_path) as analysis:
         [effect] = analysis.effects.itertuples()
-    assert (effect.verdict, effect.new_data_verdict) == ("worse", "undecided")
+    assert (effect.verdict, effect.claim) == ("worse", "worse")
+    # The luck of 253 test rows, at a balanced accuracy near 0.8, is a standard error near 0.025.
+    assert 0.08 < effect.new_data_high - effect.new_data_low < 0.2
 
 
 def test_the_share_that_the_t_test_assumes_is_the_share_tested():
