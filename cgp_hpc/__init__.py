@@ -27,4 +27,5 @@ __all__ = list(_HOMES)
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    import_module(".registry", __name__).load_installed()
     return getattr(import_module(_HOMES[name], __name__), name)

@@ -1,42 +1,39 @@
 """From the names in a study file to the things that they stand for.
 
-Built-ins and plug-ins are added in the same way. A registry imports the module that adds its
-built-ins on first use, so naming a thing loads no engine until the thing is needed.
+A registry imports the module that adds its built-ins on first use, so naming a thing loads no
+engine until the thing is needed.
 """
 
-import inspect
-import linecache
 from collections.abc import Callable, Iterator, Mapping
+from functools import cache
 from importlib import import_module
 from typing import Any, Generic, TypeVar
 
-from .errors import InputError, suggest
+from .errors import InputError
 
 Thing = TypeVar("Thing")
 
 
-def _outside_source() -> str:
-    """The file or notebook cell that is adding to a registry, unless it is one of ours."""
-    frame = inspect.currentframe()
-    while frame and frame.f_globals is globals():
-        frame = frame.f_back
-    assert frame
-    if frame.f_globals.get("__name__", "").partition(".")[0] == __package__:
-        return ""
-    file = frame.f_code.co_filename
-    linecache.checkcache(file)
-    if not (source := "".join(linecache.getlines(file, frame.f_globals))):
-        raise InputError("a plug-in must be in a file or a notebook, since its source is recorded")
-    return source
+@cache
+def load_installed() -> None:
+    """A package offers plug-ins by naming their module in an entry point."""
+    from importlib.metadata import entry_points
+
+    for entry in entry_points(group="cgp_hpc.plugins"):
+        try:
+            entry.load()
+        except Exception as error:
+            raise InputError(f"the installed plug-in {entry.value} fails: {error}") from error
 
 
 class Registry(Mapping[str, Thing], Generic[Thing]):
-    """Names keep the order in which they were added, with the built-ins first."""
+    """Built-ins keep their order. Plug-ins follow by name, whichever was loaded first."""
 
     def __init__(self, what: str, home: str) -> None:
         self.what, self._home = what, home
         self._things: dict[str, Thing] = {}
         self.sources: dict[str, str] = {}  # by name, for plug-ins alone
+        self.settings: dict[str, dict[str, Any]] = {}  # likewise: their own, with the defaults
 
     @property
     def _loaded(self) -> dict[str, Thing]:
@@ -44,22 +41,26 @@ class Registry(Mapping[str, Thing], Generic[Thing]):
         return self._things
 
     def add(self, name: str, thing: Thing) -> Thing:
-        source = _outside_source()
-        if name in self._loaded and name not in self.sources:
-            raise InputError(f"there is already a built-in {self.what} '{name}'")
-        self._things[name] = thing
-        if source:
-            self.sources[name] = source
+        self._loaded[name] = thing
         return thing
+
+    def plug_in(self, name: str, thing: Thing, source: str, settings: dict[str, Any]) -> None:
+        """It replaces an earlier plug-in of that name, as when a notebook's cell is run again."""
+        if name in self._loaded and name not in self.sources:
+            raise InputError(f"there is already a built-in {self.what} '{name}'; rename yours")
+        self._things[name], self.sources[name], self.settings[name] = thing, source, settings
+        for one in sorted(self.sources):
+            self._things[one] = self._things.pop(one)
 
     def register(self, name: str) -> Callable[[Thing], Thing]:
         """`add`, as a decorator."""
         return lambda thing: self.add(name, thing)
 
     def require(self, name: str) -> Thing:
-        """For a name from a file, which may be mistyped or belong to a plug-in."""
+        """For a name from stored results."""
         if name not in self:
-            raise InputError(f"unknown {self.what} '{name}'; {suggest(name, self)}")
+            cause = "needs the plug-in that added it; give --plugin FILE, or import it first"
+            raise InputError(f"the {self.what} '{name}' {cause}")
         return self[name]
 
     def __getitem__(self, name: str) -> Thing:
@@ -77,6 +78,7 @@ DECODERS: Registry[Any] = Registry("decoder", ".tasks.builtin")
 MUTATIONS: Registry[Any] = Registry("mutation", ".cartesian.operators.mutation")
 CROSSOVERS: Registry[Any] = Registry("crossover", ".cartesian.operators.crossover")
 SELECTIONS: Registry[Any] = Registry("selection", ".cartesian.operators.selection")
+LOSSES: Registry[Any] = Registry("loss", ".tasks.builtin")
 KINDS: Registry[Any] = Registry("kind", ".data.redundancy")
 FILTERS: Registry[Any] = Registry("filter", ".data.filters")
 PROBLEMS: Registry[Any] = Registry("data set", ".tasks.builtin")

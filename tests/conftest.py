@@ -1,7 +1,9 @@
 import pytest
 from helpers import cli, write_study
 
+from cgp_hpc import registry
 from cgp_hpc.learners import cgp, tree
+from cgp_hpc.plugins import loading
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -16,3 +18,11 @@ def reference(tmp_path_factory):
     folder = tmp_path_factory.mktemp("reference")
     cli(write_study(folder), "--out", folder / "out", "--workers", 1)
     return folder / "out"
+
+
+@pytest.fixture
+def no_plugins_left(monkeypatch):
+    monkeypatch.setattr(loading, "_plugins", {})
+    for one in (one for one in vars(registry).values() if isinstance(one, registry.Registry)):
+        for key, value in {"_things": dict(one), "sources": {}, "settings": {}}.items():
+            monkeypatch.setattr(one, key, value)

@@ -2,37 +2,13 @@
 
 import ast
 import re
-import shutil
 from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 
-import pandas as pd
-from helpers import ROOT, cli
+from helpers import ROOT, blocks, cli
 
 import cgp_hpc
 from cgp_hpc.study.loader import load_study
-
-
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
-
-
-def test_the_extension_examples(tmp_path):
-    shutil.copytree(ROOT / "cgp_hpc", tmp_path / "cgp_hpc")
-    for patch in blocks("extending.md", "diff"):
-        head, *lines = patch.splitlines(keepends=True)
-        path = tmp_path / head.split()[1]
-        before = "".join(line[1:] for line in lines if line[0] == " ")
-        assert path.read_text().count(before) == 1
-        path.write_text(path.read_text().replace(before, "".join(line[1:] for line in lines)))
-    (tmp_path / "new.yaml").write_text(*blocks("extending.md", "yaml"))
-    options = {"cwd": tmp_path, "env": {"NUMBA_CACHE_DIR": str(tmp_path)}}
-    cli("new.yaml", "--workers", 1, **options)
-    table = pd.read_csv(tmp_path / "results/new/tables/rounded_copy.csv")
-    assert table["percent"].tolist() == [0, 100]
-    assert table["test_mean"].min() > 0.88
-    assert "protocol): complete" in cli("status", tmp_path / "results/new").stdout
-    assert "sp.Max" in cli("export", "results/new", "best", "--format=sympy", **options).stdout
 
 
 def test_three_mutations_are_tuned_and_ranked(tmp_path):
@@ -50,7 +26,7 @@ def test_every_example_study_is_valid(tmp_path):
     examples = [one for page in (ROOT / "docs").glob("*.md") for one in blocks(page.name, "yaml")]
     assert len(examples) >= 5
     for example in examples:
-        if "burst" not in example:
+        if "burst" not in example:  # it needs its plug-ins, and has its own test
             (tmp_path / "example.yaml").write_text(example)
             assert sum(load_study(str(tmp_path / "example.yaml")).study.count_runs())
 

@@ -11,6 +11,7 @@ from ..data.dataset import Dataset
 from ..errors import CgpError, Stopped
 from ..parallel import signals
 from ..parallel.pool import Pool
+from ..plugins.loading import packed
 from ..scheduling.scheduler import Scheduler
 from ..scheduling.worker import Job
 from ..store.ledger import Ledger
@@ -39,7 +40,7 @@ def run_study(
     present: Callable[[], None],
 ) -> None:
     """Run whatever the folder lacks, leave the whole record in its results.h5, and present it."""
-    job = Job(study.design, datasets)
+    job = Job(study.design, datasets, packed())
     with Writer(folder, signals.stop_requested) as writer:
         ledger = writer.begin(study, datasets)
         for line in ledger.outdated:

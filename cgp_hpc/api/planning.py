@@ -11,6 +11,8 @@ import numpy as np
 from ..analysis.posterior import require_backend
 from ..data.dataset import Column, Dataset
 from ..data.memory import require_memory
+from ..plugins.loading import refresh
+from ..plugins.trial import try_out
 from ..registry import TASKS
 from ..scheduling.placement import place
 from ..store import RESULTS, Folder
@@ -66,6 +68,7 @@ def make_plan(
     data: Frames | None = None,
     assignments: Sequence[str] = (),
 ) -> Plan:
+    refresh()
     results = results_named(study)
     file = load_study(recall(results) if results else study, assignments, data)
     require_backend(file.study.ranking.backend)
@@ -74,8 +77,9 @@ def make_plan(
         file, out = file._replace(copies=_stored_tables(file, results)), out or folder_of(results)
     folder = Path(out).expanduser() if out else Path("results", name)
     datasets = load_datasets(file, _stored_tables(file, folder / RESULTS))
-    needs = estimate(Grid.of(file.study), datasets)
+    needs = estimate(grid := Grid.of(file.study), datasets)
     require_memory(needs.memory, f"{file.path.name}: one worker")
+    try_out(grid, datasets)
     return Plan(name, file.study, datasets, folder, needs)
 
 

@@ -131,6 +131,7 @@ class PopulationSearch(Search):
             stream=self._stream,
             active=np.zeros((2, size), np.bool_),
             positions=np.zeros(size, np.int64),
+            settings=np.array(strategy.crossover_settings, float),
         )
         self.population = Population(
             pool=first._replace(genes=genes),

@@ -44,6 +44,8 @@ class Strategy(NamedTuple):
     crossover: str = "none"
     crossover_rate: float = 1
     crossover_points: int = 1
+    mutation_settings: Sequence[float] = ()  # a plug-in's own
+    crossover_settings: Sequence[float] = ()
 
     @property
     def founders(self) -> int:
@@ -116,8 +118,20 @@ class Search(ABC):
     def advance(self, effort: int = SLICE) -> None:
         """Make some progress, for about `effort` node-blocks."""
         if len(self._improvements) == len(self.history.improvements):
-            self.history = self.history._replace(improvements=np.tile(self._improvements, 2))
+            self.pause_after(2 * len(self._improvements))
         self._evolve(effort)
+
+    def pause_after(self, improvements: int) -> None:
+        """`advance` returns as soon as it has this many, counting the start."""
+        self.history = self.history._replace(
+            improvements=np.resize(self._improvements, improvements)
+        )
+
+    def best(self) -> Genome:
+        """At the start, at a pause, or once finished."""
+        if self.finished:
+            return self.last_generation()[0]
+        return self.genomes()[self.history.standing["slot"][0]]
 
     def trace(self) -> tuple[np.ndarray, np.ndarray]:
         """The generation and best training score of the start and of every improvement."""
@@ -167,7 +181,8 @@ class Search(ABC):
     def _new_rules(self, caches: ColumnCache) -> Rules:
         strategy, genomes = self.strategy, self.parents.genomes
         eager = bool(strategy.dag or strategy.mates)
-        mutation = Mutation(float(strategy.mutation_rate), self._stream, eager)
+        own = np.array(strategy.mutation_settings, float)
+        mutation = Mutation(float(strategy.mutation_rate), self._stream, eager, own)
         shuffle = new_shuffle((strategy.reorder or strategy.dag) * genomes.genes.shape[1])
         stock = Stock(genomes, caches, self.brood, mutation, shuffle)
         return Rules(

@@ -6,11 +6,21 @@ import sys
 import warnings
 from collections.abc import Sequence
 from importlib import import_module
+from pathlib import Path
 from typing import NoReturn
 
 from ..errors import CgpError, Stopped
 from ..parallel import launcher
+from ..registry import load_installed
 from .arguments import parse
+
+
+def load_plugins(files: Sequence[Path]) -> None:
+    from ..plugins.loading import load
+
+    load_installed()
+    for file in files:
+        load(file)
 
 
 def _dispatch(words: Sequence[str]) -> int:
@@ -20,6 +30,8 @@ def _dispatch(words: Sequence[str]) -> int:
             return 0
         if arguments.command in ("run", "replay"):
             launcher.use_one_thread()
+        if "plugin" in arguments and arguments.command != "run":  # there, rank 0 alone loads them
+            load_plugins(arguments.plugin)
         module = import_module(f".{arguments.module}", __name__)
         return int(getattr(module, arguments.command)(arguments) or 0)
     except CgpError as error:

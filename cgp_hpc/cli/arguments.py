@@ -96,6 +96,11 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
     add("--encoding")
     add("--sheet")
 
+    for name in ("run", "plan", "analyse", "replay", "report", "export", "predict"):
+        load = "load a Python file of plug-ins"
+        add = commands.choices[name].add_argument
+        add("--plugin", metavar="FILE.py", type=Path, action="append", default=[], help=load)
+
     if not words or words[0] not in (*commands.choices, "-h", "--help", "--version"):
         words = ["run", *words]
     return parser.parse_args(words)

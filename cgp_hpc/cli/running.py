@@ -11,7 +11,7 @@ from pathlib import Path
 from ..errors import CgpError, Deserted, InputError
 from ..parallel import clock, launcher, signals
 from ..parallel.mpi import World
-from . import report_error
+from . import load_plugins, report_error
 
 
 def _lead(arguments: Namespace, world: World | None) -> None:
@@ -22,6 +22,7 @@ def _lead(arguments: Namespace, world: World | None) -> None:
 
         show_results(folder, not arguments.no_report)
 
+    load_plugins(arguments.plugin)
     request = arguments.study, arguments.out, None, arguments.set
     lead(request, world, arguments.workers, present)
 

@@ -4,6 +4,8 @@ import numpy as np
 
 from .jit import inline
 
+MOST_CHOICES = 2**24
+
 
 def new_stream(rng: np.random.Generator) -> np.ndarray:
     return rng.integers(2**64, size=1, dtype=np.uint64)
@@ -26,6 +28,6 @@ def uniform(stream: np.ndarray) -> float:
 
 @inline
 def below(stream: np.ndarray, count: int) -> int:
-    """Uniform on 0 to count - 1, for counts under 2**24. A chance is off by at most 2**-40."""
+    """Uniform on 0 to count - 1, up to MOST_CHOICES. A chance is off by at most 2**-40."""
     scaled = (_next_word(stream) >> np.uint64(24)) * np.uint64(count)
     return int(np.int64(scaled >> np.uint64(40)))

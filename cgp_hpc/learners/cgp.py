@@ -1,20 +1,25 @@
 """Cartesian GP as a learner."""
 
+import math
+from collections.abc import Callable
+
 import numpy as np
 
 from ..cartesian.genome import Genome, active_program
 from ..cartesian.plus import PlusSearch
 from ..cartesian.population import PopulationSearch
 from ..cartesian.search import UNLIMITED, Search, Strategy
+from ..objectives.objective import Objective
 from ..programs.functions import code_of
 from ..programs.program import Program, constant_nodes
 from ..programs.trim import trimmed
-from ..registry import CROSSOVERS, FUNCTIONS, MUTATIONS, SELECTIONS
+from ..registry import CROSSOVERS, FUNCTIONS, LOSSES, MUTATIONS, SELECTIONS
 from ..tasks.task import Problem
-from . import Fit, Trace, Watch
+from . import Candidate, Fit, Trace, Watch
 from .evolved import as_candidate, load_evaluator
 from .settings import CgpSettings
 
+TRACE_SPACING = 1.2
 _compiled: set[tuple[object, ...]] = set()
 
 
@@ -28,15 +33,23 @@ def _strategy(settings: CgpSettings) -> Strategy:
         "iterations": UNLIMITED if settings.evaluations else settings.iterations,
         "parents": settings.n_parents,
         "offspring": settings.n_offspring,
+        "mutation_settings": settings.arguments(MUTATIONS, settings.mutation),
+        "crossover_settings": settings.arguments(CROSSOVERS, settings.crossover),
     }
     return Strategy._make(values[name] for name in Strategy._fields)
+
+
+def _objective(problem: Problem, settings: CgpSettings) -> Objective:
+    if loss := LOSSES[settings.loss]:
+        return loss(problem, settings.arguments(LOSSES, settings.loss))
+    return problem.objective()
 
 
 def new_search(
     problem: Problem, settings: CgpSettings, seed: int, watch: Watch | None = None
 ) -> Search:
     """To the engine, constants are extra inputs."""
-    inputs, objective, strategy = problem.inputs, problem.objective(), _strategy(settings)
+    inputs, objective, strategy = problem.inputs, _objective(problem, settings), _strategy(settings)
     if settings.constants:
         constants = np.array(settings.constants, np.float32)[:, None].repeat(problem.n_rows, axis=1)
         inputs = np.concatenate([inputs, constants])
@@ -44,7 +57,7 @@ def new_search(
 
     def compile_parts() -> None:
         tiny = strategy._replace(nodes=1, parents=2, offspring=1)
-        start(inputs, problem.objective(), tiny, rng(0)).advance(effort=1)
+        start(inputs, _objective(problem, settings), tiny, rng(0)).advance(effort=1)
 
     mating = SELECTIONS[settings.selection], CROSSOVERS[settings.crossover]
     mutating = MUTATIONS[settings.mutation], settings.reorder, settings.dag
@@ -64,14 +77,42 @@ def _program(genome: Genome, constants: tuple[float, ...]) -> Program:
     return trimmed(Program(n_inputs - len(constants), nodes, outputs))
 
 
-def fit(problem: Problem, settings: CgpSettings, seed: int, watch: Watch) -> Fit:
-    search = new_search(problem, settings, seed, watch)
+def _scored_trace(search: Search, score: Callable[[Genome], float], watch: Watch) -> Trace:
+    """Finish a search that trains on something else than the score, so that curves compare.
+
+    Only some of its improvements are scored, since a smooth loss makes thousands.
+    """
+    scores: dict[int, float] = {}  # by improvement
+    due = 1
     while not search.finished:
         watch.check()
+        if len(search.trace_evaluations()) == due:
+            scores[due - 1] = score(search.best())
+            search.pause_after(due := math.ceil(TRACE_SPACING * due))
         search.advance()
-    programs = (_program(genome, settings.constants) for genome in search.last_generation())
-    candidates = [as_candidate(program, settings) for program in programs]
-    trace = Trace(*search.trace(), search.trace_evaluations())
+    scores[len(search.trace_evaluations()) - 1] = score(search.best())
+    kept = list(scores)
+    values = np.array(list(scores.values()))
+    return Trace(search.trace()[0][kept], values, search.trace_evaluations()[kept])
+
+
+def fit(problem: Problem, settings: CgpSettings, seed: int, watch: Watch) -> Fit:
+    search = new_search(problem, settings, seed, watch)
+
+    def candidate(genome: Genome) -> Candidate:
+        return as_candidate(_program(genome, settings.constants), settings)
+
+    def score(genome: Genome) -> float:
+        return float(problem.score_of(candidate(genome).predict(problem.inputs)))
+
+    if LOSSES[settings.loss] or problem.metric.stands_in:
+        trace = _scored_trace(search, score, watch)
+    else:
+        while not search.finished:
+            watch.check()
+            search.advance()
+        trace = Trace(*search.trace(), search.trace_evaluations())
+    candidates = list(map(candidate, search.last_generation()))
     spent = search.generation, search.evaluations
     return Fit(candidates, trace, trace.scores[-1], *spent, search.solved)
 

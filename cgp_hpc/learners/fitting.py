@@ -38,7 +38,7 @@ def _fit_scaled(problem: Problem, settings: Settings, seed: int, watch: Watch) -
 
     goal = {key: one / factor for key, one in settings.values().items() if key == "solved_error"}
     found = learner_for(settings).fit(
-        problem._replace(targets=(problem.targets - mean) / scale),
+        problem._replace(targets=(problem.targets - mean) / scale, spread=(mean, scale)),
         replace(settings, **goal),
         seed,
         watch._replace(held_out=lambda program: watch.held_out(_rescaled(program, mean, scale))),

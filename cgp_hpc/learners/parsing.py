@@ -1,6 +1,7 @@
 """Turn what a user typed into a setting's value, or say why it is none."""
 
 import math
+from contextlib import suppress
 from dataclasses import Field
 from decimal import Decimal, InvalidOperation
 from typing import Any
@@ -33,6 +34,18 @@ def _real_number(value: Any) -> float:
     raise ValueError(f"expected a number, not {value!r}")
 
 
+def _as_typed(value: Any) -> Any:
+    """For a setting of no fixed type, such as an estimator's `gamma`."""
+    if isinstance(value, list | dict):
+        raise ValueError(f"expected a number or a word, not {value!r}")
+    if not isinstance(value, str):
+        return value
+    for kind in (int, _real_number):
+        with suppress(ValueError):
+            return kind(value)
+    return {"true": True, "false": False}.get(value.lower(), None if value == "None" else value)
+
+
 def distinct(values: list[Any]) -> list[Any]:
     seen = set()
     for value in values:
@@ -48,6 +61,8 @@ def _scalar(limits: Limits, usual: tuple[Any, ...], value: Any) -> Any:
         if value not in usual and str(value) not in limits.names():
             raise ValueError(f"unknown name '{value}'; {suggest(value, limits.names())}")
         return value
+    if limits.kind is object:
+        return _as_typed(value)
     if limits.kind is bool:
         if str(value).lower() not in _TRUTH:
             raise ValueError(f"expected true or false, not {value!r}")

@@ -4,7 +4,7 @@ import warnings
 from typing import Any
 
 import numpy as np
-from sklearn import ensemble, linear_model, neighbors, tree
+from sklearn import clone, ensemble, linear_model, neighbors, tree
 from sklearn.exceptions import ConvergenceWarning
 
 from ..tasks.task import Problem
@@ -21,6 +21,13 @@ def _estimator(settings: Settings, problem: Problem, seed: int) -> Any:
     common: dict[str, Any] = {"random_state": seed % 2**32}
     common |= {"class_weight": "balanced"} if problem.balanced else {}
     match settings:
+        case kinds.PlugInSettings():
+            estimator = clone(type(settings).make(**dict(settings.own)))
+            unset = (key for key, value in estimator.get_params().items() if value is None)
+            told = {key: common.get(key.rpartition("__")[2]) for key in unset}
+            return estimator.set_params(
+                **{key: one for key, one in told.items() if one is not None}
+            )
         case kinds.LogisticSettings():
             renamed = "alpha" in linear_model.LogisticRegression().get_params()  # from 1.10
             common |= {"alpha": 1 / settings.c} if renamed else {"C": settings.c}

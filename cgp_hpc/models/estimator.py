@@ -1,6 +1,6 @@
 """CGP as scikit-learn estimators."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -42,6 +42,8 @@ class _CGP(ModelEstimator):
     crossover: str = _DEFAULT.crossover
     crossover_rate: float = _DEFAULT.crossover_rate
     crossover_points: int = _DEFAULT.crossover_points
+    loss: str = _DEFAULT.loss
+    plugin_settings: Mapping[str, Any] | None = None
     scale: bool = _DEFAULT.scale
     metric: str = _DEFAULT.score
     restarts: int = 1

@@ -123,7 +123,8 @@ class Definition(BaseModel, allow_inf_nan=False):
         """Compiled code checks no bounds, so a file must not be able to mislead it."""
         for position, node in enumerate(self.nodes, len(self.inputs)):
             if node.function != "constant" and node.function not in FUNCTIONS:
-                raise ValueError(f"position {position} has the unknown function '{node.function}'")
+                cause = f"has the unknown function '{node.function}'; a plug-in's needs --plugin"
+                raise ValueError(f"position {position} {cause}")
             arity = FUNCTIONS[node.function].arity if node.function in FUNCTIONS else 0
             if len(node.arguments) != arity or not all(
                 0 <= one < position for one in node.arguments

@@ -3,12 +3,14 @@
 import ast
 import inspect
 import re
+import textwrap
 from collections.abc import Iterator
 from functools import cache
 
 from ..data.reading import spelling
+from ..errors import InputError
 from ..programs import elementary
-from ..registry import DECODERS
+from ..registry import DECODERS, FUNCTIONS
 from . import standalone
 from .format import Definition, Part, Source
 from .formulas import input_formula, node_lines, symbols_of
@@ -116,6 +118,21 @@ def _functions(model: Definition) -> Iterator[str]:
     yield f"    return CLASSES[{decided}.astype(int)]" if model.classes else f"    return {decided}"
 
 
+def _plug_ins(model: Definition) -> Iterator[str]:
+    """They are compiled here too, since plain Python raises where compiled code gives NaN."""
+    for name in sorted({node.function for node in model.nodes} & FUNCTIONS.sources.keys()):
+        symbol, compiled, statements = FUNCTIONS[name].scalar
+        if not statements:
+            cause = "uses more than imports, plain constants and functions defined with def"
+            raise InputError(f"the function '{name}' cannot be written out, since it {cause}")
+        yield f"\n\ndef define_{symbol}():\n    from numba import njit\n"
+        for text in statements:
+            decorator = '@njit(error_model="numpy")\n' * text.startswith("def ")
+            yield textwrap.indent(decorator + text, "    ")
+        yield f"    return np.vectorize({compiled.__name__}, [float])\n\n"
+        yield f"{symbol} = define_{symbol}()"
+
+
 def python(model: Definition) -> Iterator[str]:
     functions = "\n".join(_functions(model))
     yield '"""An evolved model, with `predict(table)` and the raw `outputs(table)`.\n'
@@ -127,6 +144,7 @@ def python(model: Definition) -> Iterator[str]:
         yield f"\n# {model.rounding.on_undefined}"
     yield "\nfrom __future__ import annotations\n"
     yield from _carried(functions)
+    yield from _plug_ins(model)
     yield f"\n# The model itself.\n\nTARGET = {model.target!r}"
     if model.classes:
         yield f"CLASSES = np.array({model.classes!r}{', dtype=object' * model.has_text_labels})\n"

@@ -1,7 +1,10 @@
 """How far a model's formula, in real numbers, is the model, which computes in float32."""
 
+from typing import Any
+
 import numpy as np
 
+from ..registry import FUNCTIONS
 from .format import Definition, Rounding, Values
 from .formulas import node_lines, symbols_of
 
@@ -11,9 +14,11 @@ FLOAT32 = np.finfo(np.float32)
 @np.errstate(all="ignore")
 def measure_rounding(model: Definition, values: Values, n_rows: int) -> Rounding:
     """Float64 stands for real numbers, except on the rows that leave the range of float32."""
-    symbols, known = symbols_of(model), {}
+    symbols, known = symbols_of(model), dict[str, Any]()
     for symbol, one in zip(symbols, model.inputs, strict=False):
         known[symbol] = sum((part.compute(values) for part in one.parts), np.zeros(n_rows))
+    scalars = (one.scalar for one in FUNCTIONS.values() if one.scalar)
+    known |= {one.symbol: np.vectorize(one.compiled, [float]) for one in scalars}
     strays = np.zeros(n_rows, np.bool_)
     for node, (symbol, formula) in zip(
         model.nodes, node_lines(model, "numpy", symbols), strict=True

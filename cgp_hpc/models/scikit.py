@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterable
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -47,12 +47,15 @@ class ModelEstimator(BaseEstimator):
 
     def _settings(self, kind: type[Kind], dataset: Dataset) -> Kind:
         given, values = self.get_params() | {"score": self.metric}, {}
-        for field in (field for field in fields(kind) if field.name in given):
+        given |= (own := given.get("plugin_settings") or {})
+        for field in (field for field in kind.declared().values() if field.name in given):
             try:
                 values[field.name] = parse_value(field, given[field.name])
             except ValueError as error:
                 raise InputError(f"{field.name.replace('score', 'metric')}: {error}") from None
-        settings = kind(**values)
+        settings = kind.of(values)
+        for key in own.keys() - dict(settings.own).keys():
+            raise InputError(f"plugin_settings: no plug-in in use has the setting '{key}'")
         if cause := settings.conflict() or settings.unsuitable(dataset):
             raise InputError(cause)
         return settings

@@ -19,6 +19,14 @@ class Gate(NamedTuple):
     verilog: str
 
 
+class Scalar(NamedTuple):
+    """A plug-in's function of numbers. Its NumPy form calls it by `symbol`."""
+
+    symbol: str
+    compiled: Callable[..., float]
+    statements: tuple[str, ...]  # that define it; none if its source would not run by itself
+
+
 class Function(NamedTuple):
     """The printed forms name their arguments {0} to {3}."""
 
@@ -29,6 +37,7 @@ class Function(NamedTuple):
     sympy: str
     latex: str
     gate: Gate | None = None
+    scalar: Scalar | None = None
 
 
 def _operator(name: str, kernel: Any, symbol: str, latex: str) -> Function:
@@ -51,7 +60,7 @@ def _extreme(name: str, sign: str, kernel: Any) -> Function:
 def _test(name: str, arity: int, kernel: Any, condition: str, sympy: str = "") -> Function:
     """A function that gives 1 or 0. Above zero counts as true."""
     piecewise = f"sp.Piecewise((1, {sympy or condition}), (0, True))"
-    return Function(name, arity, kernel, condition, piecewise, _call(name, arity))
+    return Function(name, arity, kernel, condition, piecewise, latex_call(name, arity))
 
 
 def _gate(name: str, truth: str, kernel: Any, verilog: str) -> Function:
@@ -59,7 +68,7 @@ def _gate(name: str, truth: str, kernel: Any, verilog: str) -> Function:
     return _test(name, len(truth) // 2, kernel, condition)._replace(gate=Gate(truth, verilog))
 
 
-def _call(name: str, arity: int) -> str:
+def latex_call(name: str, arity: int) -> str:
     arguments = ", ".join(f"{{{index}}}" for index in range(arity))
     return f"\\mathrm{{{{{name}}}}}({arguments})".replace("_", r"\_")
 
@@ -102,7 +111,7 @@ _BUILT_IN = (
         lambda a, b, c, d: where(a > 0, b, c),
         "np.where({0} > 0, {1}, {2})",
         "sp.Piecewise(({1}, {0} > 0), ({2}, True))",
-        _call("if", 3),
+        latex_call("if", 3),
     ),
     Function(
         "iflte",
@@ -110,7 +119,7 @@ _BUILT_IN = (
         lambda a, b, c, d: where(a <= b, c, d),
         "np.where({0} <= {1}, {2}, {3})",
         "sp.Piecewise(({2}, {0} <= {1}), ({3}, True))",
-        _call("iflte", 4),
+        latex_call("iflte", 4),
     ),
     _gate("and", "0001", lambda a, b, c, d: where((a > 0) & (b > 0), 1, 0), "{0} & {1}"),
     _gate("or", "0111", lambda a, b, c, d: where((a > 0) | (b > 0), 1, 0), "{0} | {1}"),

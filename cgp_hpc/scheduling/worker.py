@@ -24,6 +24,7 @@ class Job(NamedTuple):
 
     design: Design
     datasets: dict[str, Dataset]
+    plugins: bytes = b""
 
 
 class Share(NamedTuple):
@@ -52,6 +53,10 @@ _ready: set[str] = set()
 def take_job(job: Job, should_stop: Callable[[], bool]) -> None:
     global _job, _should_stop
     _job, _should_stop = job, should_stop
+    if job.plugins:
+        from ..plugins.loading import receive
+
+        receive(job.plugins)
 
 
 def _await_learner(settings: Settings) -> None:

@@ -35,11 +35,12 @@ def with_stored_defaults(grid: Grid, stored: list[Config], typed: Collection[str
 
 
 def _changed_settings(stored: set[Settings], now: set[Settings]) -> Iterator[str]:
-    """The node count, and anything tuned, may gain or lose values."""
+    """The node count, anything tuned, and the settings of plug-ins may gain or lose values."""
     old, new = ([one.values() for one in side] for side in (stored, now))
+    free = {"nodes", *(key for one in now for key, _ in one.own)}
     for key in new[0] if old[0]["learner"] == new[0]["learner"] else ["learner"]:
         before, after = ({one.get(key) for one in side} for side in (old, new))
-        if key != "nodes" and len(before) == len(after) == 1 and before != after:
+        if key not in free and len(before) == len(after) == 1 and before != after:
             yield f"algorithm.{key} was {before.pop()} and is now {after.pop()}"
 
 

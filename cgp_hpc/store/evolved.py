@@ -9,7 +9,7 @@ from ..models.assemble import assemble, describe_inputs
 from ..models.format import Input
 from ..models.model import Model
 from ..programs.program import Program
-from ..registry import TASKS
+from ..registry import FUNCTIONS, METRICS, TASKS
 from ..runs.execute import prepare, retest
 from ..study.protocol import PROTOCOLS
 from ..study.splits import drawn_for
@@ -35,7 +35,7 @@ def _kept_inputs(record: Record, index: int) -> list[Input]:
 def stored_model(record: Record, index: int) -> Model:
     run, program = record.run(record.runs[index]), stored_program(record, index)
     condition, settings, _ = run.config
-    require_here(settings)
+    require_here(settings, FUNCTIONS, METRICS)
     if not len(program.outputs):
         raise InputError(f"run {run.id} is of {settings.learner}; only evolved models are stored")
     dataset = drawn_for(run, record.dataset(condition.dataset))

@@ -176,8 +176,8 @@ def _plain(value: Any) -> Any:
         return dict(value)
     if isinstance(value, Iterable):
         return list(islice(value, MOST_SIZE))
-    if callable(value) and hasattr(value, "__name__"):  # a plug-in
-        return value.__name__
+    if hasattr(value, "plugin_name"):
+        return value.plugin_name
     raise TypeError(f"{value!r:.80} is not a value that a study file could hold")
 
 

@@ -6,7 +6,7 @@ several values is tuned, except under `compare`, where each value makes a varian
 
 import itertools
 import math
-from dataclasses import Field, fields, replace
+from dataclasses import Field
 from typing import Any, NamedTuple
 
 from ..errors import suggest
@@ -30,7 +30,7 @@ class Given(NamedTuple):
 def read_layer(layer: Layer | None, where: Keys) -> dict[str, Given]:
     given = {}
     known = {"learner": None} | {
-        one.name: one for kind in LEARNERS.values() for one in fields(kind)
+        key: one for kind in LEARNERS.values() for key, one in kind.declared().items()
     }
     for key, value in (layer or {}).items():
         keys = (*where, key)
@@ -87,7 +87,8 @@ def _learner(given: dict[str, Given]) -> type[Settings]:
 
 def _parse(field: Field[Any], given: Given) -> list[Any]:
     try:
-        return sorted(distinct([parse_value(field, value) for value in given.values]))
+        values = distinct([parse_value(field, value) for value in given.values])
+        return sorted(values, key=lambda one: (one is None, isinstance(one, str), one))
     except ValueError as error:
         raise KeyProblem(given.keys, str(error)) from None
 
@@ -101,7 +102,7 @@ class Usage:
 
     def candidates(self, given: dict[str, Given], task: Task) -> list[Settings]:
         kind = _learner(given)
-        own = {field.name: field for field in fields(kind)}
+        own = kind.declared()
         for key in given.keys() - own.keys() - {"learner"}:
             self._idle[given[key].keys] = f"{kind.learner} has no such setting"
         axes = {key: _parse(own[key], given[key]) for key in own if key in given}
@@ -111,14 +112,14 @@ class Usage:
         usual = {key: value for key, value in task.defaults(kind.learner).items() if key in own}
         found: dict[Settings, None] = {}
         for values in itertools.product(*axes.values()):
-            settings = kind(**usual | dict(zip(axes, values, strict=True)))
+            settings = kind.of(point := usual | dict(zip(axes, values, strict=True)))
             if conflict := settings.conflict():
                 raise KeyProblem(given[list(given)[-1]].keys, conflict)
             idle = settings.without_effect()
             self._used.update(given[key].keys for key in axes.keys() - idle.keys())
             for key in axes.keys() & idle.keys():
                 self._idle[given[key].keys] = f"it has no effect, since it needs {idle[key]}"
-            found[replace(settings, **{key: own[key].default for key in idle})] = None  # type: ignore[arg-type]
+            found[kind.of({key: point[key] for key in point if key not in idle})] = None
         return list(found)
 
     def check(self) -> None:

@@ -7,7 +7,7 @@ from importlib import metadata
 
 import numpy as np
 
-from ..registry import KINDS, LEARNERS
+from ..registry import KINDS, PROBLEMS
 from .identity import Config, digest
 
 STREAMS = "NumPy's random streams"
@@ -25,7 +25,7 @@ def _streams() -> str:
 def plugin_sources(config: Config) -> Iterator[tuple[str, str]]:
     """Each thing that the config takes from a plug-in, with that plug-in's source."""
     settings = config.settings
-    named = (LEARNERS, settings.learner), (KINDS, config.condition.redundancy)
+    named = (KINDS, config.condition.redundancy), (PROBLEMS, config.condition.dataset)
     for registry, name in (*named, *settings.named_things()):
         if name in registry.sources:
             yield f"{registry.what} {name}", registry.sources[name]

@@ -1,7 +1,9 @@
 """The tasks that come with cgp_hpc. Importing one registers it."""
 
-from ..registry import TASKS
+from ..registry import LOSSES, TASKS
 from . import circuits, classes, numbers, pictures, symbolic  # noqa: F401
+
+LOSSES.add("score", None)  # to train on the score itself
 
 
 def task_of_file(name: str) -> str | None:

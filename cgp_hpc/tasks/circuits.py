@@ -39,6 +39,8 @@ class Circuit(Task):
     def unsuitable(self, settings: dict[str, Any]) -> str | None:
         if settings["learner"] != "cgp":
             return "which needs learner: cgp"
+        if settings["loss"] != "score":
+            return "which is trained on its right bits, and takes no other loss"
         if settings["scale"]:
             return "whose inputs are not scaled, so it needs scale: false"
         if not set(settings["constants"]) <= {0, 1}:
@@ -91,7 +93,8 @@ def _objective(problem: Problem) -> Any:
     return Bits(problem.targets.T, problem.targets.T != DONT_CARE)
 
 
-def _named(inputs: np.ndarray, outputs: np.ndarray) -> Dataset:
+def circuit_of(inputs: np.ndarray, outputs: np.ndarray) -> Dataset:
+    """Both are [column, row]."""
     return _as_dataset(TruthTable.unnamed(inputs, outputs.T))
 
 
@@ -101,26 +104,26 @@ def _binary(numbers: np.ndarray, width: int) -> np.ndarray:
 
 
 def _parity(count: int) -> Dataset:
-    return _named(inputs := all_rows(count), 1 - inputs.sum(axis=0, keepdims=True) % 2)
+    return circuit_of(inputs := all_rows(count), 1 - inputs.sum(axis=0, keepdims=True) % 2)
 
 
 def _encoder(count: int) -> Dataset:
-    return _named(np.eye(count, dtype=np.uint8), all_rows(count.bit_length() - 1))
+    return circuit_of(np.eye(count, dtype=np.uint8), all_rows(count.bit_length() - 1))
 
 
 def _decoder(width: int) -> Dataset:
-    return _named(all_rows(width), np.eye(2**width, dtype=np.uint8))
+    return circuit_of(all_rows(width), np.eye(2**width, dtype=np.uint8))
 
 
 def _multiplier(width: int) -> Dataset:
     first, second = np.divmod(np.arange(4**width, dtype=np.int32), 2**width)
-    return _named(all_rows(2 * width), _binary(first * second, 2 * width))
+    return circuit_of(all_rows(2 * width), _binary(first * second, 2 * width))
 
 
 def _adder(width: int) -> Dataset:
     both, carry = np.divmod(np.arange(2 * 4**width, dtype=np.int32), 2)
     total = (both >> width) + both % 2**width + carry
-    return _named(all_rows(2 * width + 1), _binary(total, width + 1))
+    return circuit_of(all_rows(2 * width + 1), _binary(total, width + 1))
 
 
 FAMILIES: dict[str, tuple[Callable[[int], Dataset], Any]] = {

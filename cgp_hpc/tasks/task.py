@@ -20,6 +20,7 @@ class Problem(NamedTuple):
     targets: np.ndarray  # by row: what the decoder should give
     n_outputs: int
     score: str = "balanced_accuracy"
+    spread: tuple[float, float] = 0, 1  # the mean and scale that were taken out of the targets
 
     @property
     def metric(self) -> "Metric":
@@ -40,6 +41,9 @@ class Problem(NamedTuple):
 
     def score_of(self, predicted: np.ndarray) -> np.ndarray:
         """It works along the last axis, which is the rows, so it serves a population too."""
+        if self.metric.stands_in and self.spread != (0, 1):  # it may need the user's own units
+            mean, scale = self.spread
+            return self.metric.score(predicted * scale + mean, self.targets * scale + mean)
         return self.metric.score(predicted, self.targets)
 
 
@@ -56,6 +60,7 @@ class Metric(NamedTuple):
     balanced: bool = False  # whether every class weighs the same, rather than every row
     is_error: bool = False  # whether it is an error, negated
     units: int | None = None  # of a numeric target: the power of its units that the score has
+    stands_in: bool = False  # whether `objective` is another score's, for want of its own
     pool: Pool | None = None  # if test rows that lack a class would distort it
 
 

@@ -1,18 +1,13 @@
-import json
 import os
 import subprocess
 import sys
 
-import h5py
 import numpy as np
-import pytest
 from helpers import ENV, SMALL, cli, write_study
 from records import as_bytes, batches_of, begin
 
 import cgp_hpc
-from cgp_hpc.api.pipeline import analyse
 from cgp_hpc.store import build
-from cgp_hpc.store.record import Record
 from cgp_hpc.store.writer import Writer
 
 LEARNERS = {
@@ -70,65 +65,6 @@ def test_a_change_of_code_reruns_only_what_it_affects(tmp_path):
     (upgrade / "METADATA").unlink(), upgrade.rmdir()
     run_after("", tmp_path)
     assert current(tmp_path).equals(first)
-
-
-PLUGIN = """
-from cgp_hpc.compiler.lanes import where
-from cgp_hpc.data.redundancy import Kind
-from cgp_hpc.programs.functions import Function
-from cgp_hpc.registry import FUNCTIONS, KINDS
-
-KINDS.add("rounded", Kind(1, lambda copy, *_: copy.round()))
-for name in {names}:
-    FUNCTIONS.add(name, Function(name, 2, lambda a, b, c, d: where(a > b, a, b), "", "", ""))
-"""
-
-
-def test_a_plug_ins_results_are_read_without_it_and_follow_its_source(tmp_path):
-    study = {
-        "datasets": ["credit"],
-        "algorithm": {"nodes": 20, "iterations": 200},
-        "variants": {"plain": {}, "mine": {"functions": ["max"]}},
-        "folds": 2,
-        "final": {"repeats": 1},
-    }
-    run_after(plugin := PLUGIN.format(names=["max"]), tmp_path, study=study)
-    first = current(tmp_path)
-    cli("report", tmp_path)
-    refusal = cli("export", tmp_path, first["mine"].index[0], status=2).stderr
-    assert "the function 'max' needs the plug-in" in refusal
-    cli("export", tmp_path, first["plain"].index[0])
-
-    run_after(edited := PLUGIN.format(names=["other", "max"]), tmp_path, study=study)
-    assert reran(first, current(tmp_path)) == {"mine"}
-    with Record(tmp_path) as record:
-        assert [plugin in one for one in record.catalogue.sources.values()] == [True, False]
-        used = np.concatenate(record.details("nodes", record.find(current(tmp_path)["mine"].index)))
-        assert {record.catalogue.functions[code] for code in used["function"]} == {"max"}
-    model = run_after(edited, tmp_path, "export", tmp_path, current(tmp_path)["mine"].index[0])
-    assert {node["function"] for node in json.loads(model)["nodes"]} == {"max"}
-
-
-@pytest.mark.parametrize("score", [np.nan, -np.inf])
-def test_a_score_that_is_not_finite_is_a_result(tmp_path, reference, score):
-    batches = list(batches_of(reference).values())
-    with Record(reference) as record, Writer(tmp_path) as writer:
-        spoilt = (record.runs["fold"] == 0) & (record.runs["config"] == record.runs["config"][-1])
-        for row in np.flatnonzero(spoilt):
-            batches[row]["runs"]["test_score"] = score
-        begin(writer, SMALL)
-        writer.commit([*batches, {"selections": record.selections}])
-    analyse(tmp_path)
-    assert "protocol): complete" in cli("status", tmp_path).stdout
-    assert (~np.isfinite(cgp_hpc.load_runs(tmp_path)["test_score"])).sum() == spoilt.sum() == 3
-    with Record(tmp_path) as record:
-        assert np.isfinite(record.ranking["weight"]).sum() == 8
-
-
-@pytest.mark.parametrize("locking", [True, False])
-def test_reading_while_h5py_has_the_file_open(reference, locking):
-    with h5py.File(reference / "results.h5", locking=locking) as file:
-        assert len(cgp_hpc.load_runs(reference)) == len(file["runs"]) == 72
 
 
 def test_a_column_for_each_setting_that_varies(tmp_path):

@@ -25,6 +25,7 @@ class Mutation(NamedTuple):
     rate: float
     stream: np.ndarray
     eager: bool  # every hit must be drawn at once: nodes may be out of order, or have no cache
+    settings: np.ndarray  # a plug-in's own
 
 
 @inline
@@ -44,6 +45,14 @@ def locate_gene(genome: Genome, index: int) -> tuple[int, int]:
 
 
 @inline
+def list_change(genome: Genome, cache: ColumnCache, child: Offspring, position: int) -> None:
+    """Call before any change to a position."""
+    if not cache.scratch.listed[position]:
+        cache.scratch.listed[position] = True
+        note_change(genome, position, child)
+
+
+@inline
 def _change(
     genome: Genome,
     cache: ColumnCache,
@@ -52,9 +61,7 @@ def _change(
     gene: int,
     stream: np.ndarray,
 ) -> None:
-    if not cache.scratch.listed[position]:
-        cache.scratch.listed[position] = True
-        note_change(genome, position, child)
+    list_change(genome, cache, child, position)
     if genome.dag and gene != FUNCTION and position < genome.first_output:
         rewire(genome.genes[: genome.first_output], cache.scratch, position, gene, stream)
     else:

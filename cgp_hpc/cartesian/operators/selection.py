@@ -16,6 +16,7 @@ class Mating(NamedTuple):
     stream: np.ndarray
     active: np.ndarray  # scratch: [parent, position]
     positions: np.ndarray  # scratch: a list of them
+    settings: np.ndarray  # a plug-in crossover's own
 
 
 @SELECTIONS.register(PLUS)

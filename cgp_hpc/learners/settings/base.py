@@ -3,12 +3,13 @@
 A run's identity lists only the settings that differ from their defaults, so those are frozen.
 """
 
-from collections.abc import Callable, Collection, Iterator
-from dataclasses import Field, dataclass, field, fields
-from typing import Any, ClassVar, NamedTuple
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import Field, dataclass, field, fields, replace
+from functools import cache
+from typing import Any, ClassVar, NamedTuple, Self
 
 from ...data.dataset import Dataset
-from ...registry import FILTERS, METRICS, TASKS, Registry
+from ...registry import FILTERS, LEARNERS, METRICS, TASKS, Registry
 
 DEFAULT_LEARNER = "cgp"
 
@@ -53,6 +54,15 @@ def numbers() -> Any:
     return field(default=(), metadata={"limits": Limits(float, -3e38, 3e38, many=True)})
 
 
+def _own_field(name: str, default: Any) -> Field[Any]:
+    """A plug-in's setting has its default's type, and no range."""
+    kind = type(default) if isinstance(default, bool | int | float) else object
+    most = 2**53 if kind is int else float("inf")  # compiled code gets them all as float64
+    one: Field[Any] = field(default=default, metadata={"limits": Limits(kind, -most, most)})
+    one.name = name
+    return one
+
+
 def unlisted_value(one: Field[Any]) -> Any:
     """What a setting is in a run whose identity does not list it."""
     return one.default if one.metadata.get("unlisted") is None else one.metadata["unlisted"]
@@ -81,6 +91,55 @@ class Settings:
     max_correlation: float = setting(0.95, 0, 1)
     significance: float = setting(0.01, 0, 1)
     scale: bool = setting(True)  # whether inputs, and a numeric target, are standardised
+    own: tuple[tuple[str, Any], ...] = field(default=(), kw_only=True)  # of the plug-ins in use
+
+    @classmethod
+    @cache
+    def _built_in(cls) -> dict[str, Field[Any]]:
+        return {one.name: one for one in fields(cls) if "limits" in one.metadata}
+
+    @classmethod
+    @cache
+    def _naming(cls) -> dict[str, Registry[Any]]:
+        """The settings whose values stand for things that plug-ins may add."""
+        found = {name: one.metadata["limits"].registry for name, one in cls._built_in().items()}
+        return {name: registry for name, registry in found.items() if registry is not None}
+
+    @classmethod
+    def offered(cls) -> Iterator[tuple[str, Any, str]]:
+        """Each setting that a loaded plug-in adds: its name, default, and what brings it in."""
+        plugins = [(f"learner: {cls.learner}", LEARNERS.settings.get(cls.learner, {}))]
+        for key, registry in cls._naming().items():
+            plugins += [(f"{key}: {name}", own) for name, own in registry.settings.items()]
+        for need, own in plugins:
+            yield from ((key, own[key], need) for key in own if key not in cls._built_in())
+
+    @classmethod
+    def declared(cls) -> dict[str, Field[Any]]:
+        """Every setting that a study may give."""
+        return cls._built_in() | {
+            key: _own_field(key, default) for key, default, _ in cls.offered()
+        }
+
+    @classmethod
+    def of(cls, values: Mapping[str, Any]) -> Self:
+        """The settings of plug-ins that are not in use are passed over."""
+        settings = cls(**{key: values[key] for key in values if key in cls._built_in()})
+        own = {key: values.get(key, usual) for key, usual in settings.own_defaults().items()}
+        return replace(settings, own=tuple(sorted(own.items()))) if own else settings
+
+    def own_defaults(self) -> dict[str, Any]:
+        return {
+            key: default
+            for registry, name in self.named_things()
+            for key, default in registry.settings.get(name, {}).items()
+            if key not in self._built_in()
+        }
+
+    def arguments(self, registry: Registry[Any], name: str) -> list[Any]:
+        """What a plug-in is called with."""
+        values = self.values()
+        return [values.get(key, usual) for key, usual in registry.settings.get(name, {}).items()]
 
     @property
     def rule(self) -> str:
@@ -102,10 +161,10 @@ class Settings:
         return ()
 
     def named_things(self) -> Iterator[tuple[Registry[Any], str]]:
-        for one in fields(self):
-            if (limits := one.metadata["limits"]).registry is not None:
-                value = getattr(self, one.name)
-                yield from ((limits.registry, name) for name in (value if limits.many else [value]))
+        yield LEARNERS, self.learner
+        for key, registry in self._naming().items():
+            value = getattr(self, key)
+            yield from ((registry, name) for name in ([value] if isinstance(value, str) else value))
 
     def unsuitable(self, dataset: Dataset) -> str | None:
         """Why these settings cannot be used on a data set, if they cannot."""
@@ -121,7 +180,8 @@ class Settings:
     def without_effect(self) -> dict[str, str]:
         """The settings that do nothing in this combination, each with what it would need."""
         needs = {"max_correlation": "correlation", "significance": "mutual_information"}
-        return {key: f"filter: {name}" for key, name in needs.items() if self.filter != name}
+        idle = {key: f"filter: {name}" for key, name in needs.items() if self.filter != name}
+        return idle | {key: need for key, _, need in self.offered() if key not in dict(self.own)}
 
     def conflict(self) -> str | None:
         """Why these settings cannot go together, if they cannot."""
@@ -140,14 +200,18 @@ class Settings:
         return 0
 
     def values(self) -> dict[str, Any]:
-        own = {one.name: getattr(self, one.name) for one in fields(self)}
-        return {"learner": self.learner} | own
+        built_in = {name: getattr(self, name) for name in self._built_in()}
+        return {"learner": self.learner} | built_in | dict(self.own)
 
     def beyond_defaults(self) -> dict[str, Any]:
-        """What names these settings in a run's identity. `nodes` is always listed."""
+        """What names these settings in a run's identity. `nodes` is always listed.
+
+        So are plug-ins' settings, whose defaults are not frozen.
+        """
         values = {} if self.learner == DEFAULT_LEARNER else {"learner": self.learner}
-        return values | {
-            one.name: getattr(self, one.name)
-            for one in fields(self)
-            if getattr(self, one.name) != unlisted_value(one) or one.name == "nodes"
+        values |= {
+            name: getattr(self, name)
+            for name, one in self._built_in().items()
+            if getattr(self, name) != unlisted_value(one) or name == "nodes"
         }
+        return values | dict(self.own)

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from ...registry import CROSSOVERS, FUNCTIONS, METRICS, MUTATIONS, SELECTIONS
+from ...registry import CROSSOVERS, FUNCTIONS, LOSSES, METRICS, MUTATIONS, SELECTIONS
 from .base import Settings, Workload, limit, named, numbers, setting
 
 # Microseconds of an evaluation with 1,000 nodes, fitted to the six built-in tables. Rows of the
@@ -45,6 +45,7 @@ class CgpSettings(Settings):
     crossover: str = named("none", CROSSOVERS, lambda _: True)
     crossover_rate: float = setting(0.9, 0, 1)
     crossover_points: int = setting(2, 1, 1_000_000)
+    loss: str = named("score", LOSSES, lambda _: True)
 
     @property
     def _generational(self) -> bool:
@@ -75,13 +76,20 @@ class CgpSettings(Settings):
         return self.iterations
 
     def without_effect(self) -> dict[str, str]:
+        # A plug-in takes either by naming it.
+        has_rate = "mutation_rate" in MUTATIONS.settings.get(self.mutation, ["mutation_rate"])
+        has_cuts = "crossover_points" in CROSSOVERS.settings.get(self.crossover, [])
         needs = [
-            ("mutation_rate", self.mutation not in RATELESS, "a mutation that has a rate"),
+            (
+                "mutation_rate",
+                has_rate and self.mutation not in RATELESS,
+                "a mutation that has a rate",
+            ),
             ("iterations", not self.evaluations, "no budget in evaluations"),
             ("parents offspring", not self._generational, "selection: plus"),
             ("population elites tournament_size", self._generational, "selection: tournament"),
             ("crossover_rate", self.crossover != "none", "a crossover"),
-            ("crossover_points", self.crossover == "n_point", "crossover: n_point"),
+            ("crossover_points", has_cuts or self.crossover == "n_point", "crossover: n_point"),
         ]
         idle = {key: need for keys, met, need in needs if not met for key in keys.split()}
         return super().without_effect() | idle

@@ -1,11 +1,14 @@
 """The settings of scikit-learn's learners."""
 
+import json
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from ...data.dataset import Dataset
 from ...registry import METRICS, TASKS
 from .base import Settings, Workload, limit, named, setting
+from .stored import restore
 
 
 @dataclass(frozen=True)
@@ -68,6 +71,22 @@ class BoostingSettings(ScikitSettings):
     learner = "gradient_boosting"
     trees: int = setting(100, 1, 100_000)
     learning_rate: float = setting(0.1, 1e-9, 1)
+
+
+@dataclass(frozen=True)
+class PlugInSettings(ScikitSettings):
+    """Each plug-in's estimator gets a subclass."""
+
+    make: ClassVar[Callable[..., Any]]
+    uses: ClassVar[tuple[str, ...]]
+
+    @property
+    def libraries(self) -> tuple[str, ...]:
+        return self.uses
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A worker has a subclass of its own."""
+        return restore, (json.dumps(self.beyond_defaults()),)
 
 
 ALL = (

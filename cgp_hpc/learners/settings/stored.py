@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from ...errors import InputError
-from ...registry import LEARNERS
+from ...registry import LEARNERS, Registry
 from .base import DEFAULT_LEARNER, Settings, unlisted_value
 
 
@@ -16,7 +16,9 @@ def _parse(text: str) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class ForeignSettings(Settings):
-    """Of a learner that is not here as it was. They can be shown, but not run."""
+    """Of a learner that is not here. They can be shown, but not run."""
+
+    learner = ""
 
     listed: str = ""  # JSON
     resolved: str = ""
@@ -32,16 +34,22 @@ def restore(listed: str, resolved: str = "") -> Settings:
     """From the JSON of `beyond_defaults`, and of `values` if that is known."""
     given = _parse(listed)
     kind = LEARNERS.get(given.pop("learner", DEFAULT_LEARNER))
-    if kind and given.keys() <= {one.name for one in fields(kind)}:
-        return kind(**{one.name: unlisted_value(one) for one in fields(kind)} | given)
+    if kind:
+        values = {one.name: given.pop(one.name, unlisted_value(one)) for one in fields(kind)}
+        return kind(**values | {"own": tuple(sorted(given.items()))})
     score = _parse(resolved or listed).get("score", Settings.score)
     return ForeignSettings(score, listed=listed, resolved=resolved or listed)
 
 
-def require_here(settings: Settings) -> None:
-    """Stored source is never run, so what a run used must have been loaded by the user."""
+def require_here(settings: Settings, *registries: Registry[Any]) -> None:
+    """Stored source is never run, so what a run used must have been loaded by the user.
+
+    With `registries`, only the things in those are needed.
+    """
     if isinstance(settings, ForeignSettings):
-        raise InputError(f"the settings {settings.listed} need the plug-in that they were run with")
+        LEARNERS.require(settings.values()["learner"])
     for registry, name in settings.named_things():
-        if name not in registry:
-            raise InputError(f"the {registry.what} '{name}' needs the plug-in that added it")
+        if not registries or any(registry is one for one in registries):
+            registry.require(name)
+    if not registries and dict(settings.own).keys() != settings.own_defaults().keys():
+        raise InputError(f"the settings {settings.beyond_defaults()} are not those that it has now")
