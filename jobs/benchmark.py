@@ -17,6 +17,7 @@ PARTS = {
     "large": "20-input circuits, a long regression and 500 members: time and memory, beside plan's",
     "waits": "start-up and the commands, on a small study and one of paper's size",
     "ranks": "two ranks against one, and rank 0's cost for trivial runs",
+    "racing": "tuning by a race beside the grid, on 40 node counts: CPU time, and scores",
     "models": "CGPClassifier.fit, loading a million rows, and predicting them",
     "trees": "tree GP beside DEAP and pyoperon (pip install '.[peers]')",
 }
@@ -43,6 +44,8 @@ def main() -> None:
     add("--peer", help="another program's runs as CSV: dataset, nodes, iterations, cpu_seconds")
     add("--save", help="write our runs to this CSV file, with the same columns")
     add("--replay", help="a results folder whose runs the simulation draws on; default: new runs")
+    add("--seeds", type=int, default=10, help="for racing: how many studies")
+    add("--keep", metavar="DIR", help="for racing: keep the results there, and resume from them")
     options = parser.parse_args()
     for part in set(options.parts) - set(PARTS):
         parser.error(f"no part '{part}'; choose from {', '.join(PARTS)}")

@@ -4,6 +4,7 @@ A ranking is the finishing order of a race in which each candidate's time is exp
 weight as the rate (Caron and Doucet, 2012). Given the times, weights are Gamma, and normalised
 Gamma variables are Dirichlet. Tied candidates finish in an unknown order, which is sampled too.
 Those in or tied for last place only outlast the rest, so they get no time of their own.
+A candidate may be absent from a ranking, which then says nothing of it.
 
 Only NumPy is imported here, since workers make the selections.
 """
@@ -23,7 +24,7 @@ class Ties(NamedTuple):
     after: np.ndarray  # the first place after it
 
 
-def _find_ties(ranked: np.ndarray) -> list[Ties]:
+def _find_ties(ranked: np.ndarray, finishes: np.ndarray) -> list[Ties]:
     """Two sets, in each of which no tie borders another, so that a set is redrawn at once."""
     n_candidates = ranked.shape[1]
     starts = np.ones(ranked.shape, np.bool_)
@@ -32,8 +33,7 @@ def _find_ties(ranked: np.ndarray) -> list[Ties]:
     first, after = first[group], np.append(first[1:], ranked.size)[group]
     sets = []
     for parity in range(2):
-        not_last = after % n_candidates != 0
-        places = np.flatnonzero((after - first > 1) & not_last & (group % 2 == parity))
+        places = np.flatnonzero((after - first > 1) & finishes.ravel() & (group % 2 == parity))
         before = np.where(first[places] % n_candidates, first[places] - 1, -1)
         sets.append(Ties(places, before, after[places]))
     return [ties for ties in sets if len(ties.places)]
@@ -51,27 +51,31 @@ def _redraw(times: np.ndarray, rates: np.ndarray, ties: Ties, rng: np.random.Gen
 def sample_weights(
     scores: np.ndarray, seed: int, prior: float = 1.0, draws: int = DRAWS
 ) -> np.ndarray:
-    """From scores [instance, candidate], higher better, to weights [chain, draw, candidate]."""
+    """From scores [instance, candidate], higher better, to weights [chain, draw, candidate].
+
+    NaN stands for absence.
+    """
     rng = np.random.default_rng(seed)
     n_candidates = scores.shape[1]
     best_first = np.argsort(-scores, axis=1, kind="stable")
     ranked = np.take_along_axis(scores, best_first, axis=1)
-    tie_sets, finishes = _find_ties(ranked), ranked != ranked[:, -1:]
-    wins = (scores != ranked[:, -1:]).sum(axis=0)
+    last, is_in = np.nanmin(scores, axis=1, keepdims=True), 1.0 - np.isnan(ranked)
+    finishes, wins = ranked > last, (scores > last).sum(axis=0)
+    tie_sets, is_out = _find_ties(ranked, finishes), 1 - is_in
     # [chain, instance, place]: who finished there, as an index into all the chains' weights.
     order = best_first + n_candidates * np.arange(CHAINS)[:, None, None]
     race_start = np.arange(0, order.size, n_candidates).reshape(CHAINS, -1, 1)
     weights = rng.gamma(prior + 1, size=(CHAINS, n_candidates))
     kept = np.empty((CHAINS, draws, n_candidates))
     for sweep in range(-draws // 5, draws):
-        rates = weights.take(order)
-        still_racing = np.cumsum(rates[..., ::-1], axis=-1)[..., ::-1]
+        rates = weights.take(order) * is_in
+        still_racing = np.cumsum(rates[..., ::-1], axis=-1)[..., ::-1] + is_out
         times = np.cumsum(rng.standard_exponential(order.shape) / still_racing, axis=-1)
         if tie_sets:
             ties = tie_sets[sweep % len(tie_sets)]
             _redraw(times.reshape(CHAINS, -1), rates.reshape(CHAINS, -1), ties, rng)
         race_end = (times * finishes).max(axis=-1, keepdims=True)
-        racing = np.minimum(times, race_end)
+        racing = np.minimum(times, race_end) * is_in
         total_time = np.bincount(order.ravel(), racing.ravel()).reshape(weights.shape)
         if tie_sets:
             order = order.take(np.argsort(times, axis=-1, kind="stable") + race_start)

@@ -80,7 +80,10 @@ def as_rows(summary: np.ndarray, dtype: np.dtype, **columns: object) -> np.ndarr
 
 
 class Contest(NamedTuple):
-    """The choice of a condition's settings from its complete tuning runs."""
+    """The choice of a condition's settings from its complete tuning runs.
+
+    A race's dropped candidates have NaN on its later instances. They are weighed, but cannot win.
+    """
 
     name: str
     seed: int
@@ -90,6 +93,7 @@ class Contest(NamedTuple):
 
     def decide(self) -> Batch:
         summary = summarise(self.scores, self.seed, self.backend)
-        selected = np.arange(len(summary)) == summary["weight"].argmax()
+        weights = np.where(np.isnan(self.scores[-1]), 0, summary["weight"])
+        selected = np.arange(len(summary)) == weights.argmax()
         columns = {"contest": self.name, "config": self.configs, "selected": selected}
         return {"selections": as_rows(summary, SELECTION, **columns)}

@@ -76,9 +76,11 @@ def _with_tuning(
     sample: Sample, finals: Finals, curves: Convergence, condition: Condition
 ) -> Sample:
     selection = finals.ledger.selections[condition]
-    possible = selection[selection["p_top"] > 0]
+    # Those that a race dropped early have too few runs to show how candidates differ.
+    late = np.isin(selection["config"], finals.ledger.rounds(condition)[-2:][0])
+    possible = selection[late & (selection["p_top"] > 0)]
     rows = [finals.tuning_rows.get(config, ()) for config in possible["config"].tolist()]
-    if not (fewest := min(map(len, rows))):  # damage has taken them
+    if not (fewest := min(map(len, rows), default=0)):  # damage has taken them
         return sample
     # A second tuning differs from this one by twice the variance of this one's error, which about
     # takes the root of a small chance.

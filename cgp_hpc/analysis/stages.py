@@ -10,41 +10,25 @@ from ..store.format import RANKING
 from ..store.ledger import Ledger
 from ..store.record import Record
 from ..study.identity import TUNING, Condition, seed_from
+from ..study.merits import merits_by_cost, worst_if_nan
 from ..study.protocol import PROTOCOLS
 from .finals import Finals
 from .posterior import Contest, as_rows, summarise
 from .scales import Sampling
 
 
-def _worst_if_nan(scores: object) -> np.ndarray:
-    return np.fmax(np.array(scores), -np.inf)
-
-
-def merits_by_cost(scores: np.ndarray, evaluations: np.ndarray, solved: np.ndarray) -> np.ndarray:
-    """How many runs each one beats on its instance. All are [candidate, instance].
-
-    The first to solve is best. After those that solve within the shortest budget, score decides.
-    """
-    budget = evaluations[~solved].min(initial=evaluations.max())
-    times = np.where(solved & (evaluations <= budget), evaluations, np.inf)
-    scores = np.where(np.isinf(times), _worst_if_nan(scores), 0)
-    beaten = [
-        ((time < times) | ((time == times) & (score > scores))).sum(axis=0)
-        for time, score in zip(times, scores, strict=True)
-    ]
-    return np.array(beaten, float)
-
-
 def open_contest(ledger: Ledger, condition: Condition, backend: str) -> Contest | None:
     """The selection that this condition is ready for, if it still needs one."""
     if condition in ledger.chosen or not ledger.is_tuned_through(condition):
         return None
-    name, configs = ledger.catalogue.contests[condition], ledger.tuned_configs(condition)
-    runs = np.array([ledger.results(config, TUNING) for config in configs])
-    merits = _worst_if_nan(runs["test_score"])
-    if condition.dataset in ledger.grid.by_cost:
-        merits = merits_by_cost(merits, runs["evaluations"], runs["solved"])
-    return Contest(name, int(ledger.grid.contest(condition), 16), configs, merits.T, backend)
+    rounds, grid, start = ledger.rounds(condition), ledger.grid, 0
+    merits = np.full((grid.instances[TUNING], len(rounds[0])), np.nan)
+    for rivals, (_, end) in zip(rounds, grid.rounds(condition), strict=True):
+        merits[start:end, np.isin(rounds[0], rivals)] = ledger.merits(rivals).T[start:]
+        start = end
+    backend = "gibbs" if grid.is_raced(condition) else backend  # cmpbayes needs whole rankings
+    name, seed = ledger.catalogue.contests[condition], int(grid.contest(condition), 16)
+    return Contest(name, seed, rounds[0], merits, backend)
 
 
 def final_merits(finals: Finals, conditions: list[Condition]) -> np.ndarray | None:
@@ -55,11 +39,11 @@ def final_merits(finals: Finals, conditions: list[Condition]) -> np.ndarray | No
     if scale.by_cost:
         merits = merits_by_cost(merits, runs["evaluations"], runs["solved"])
     if scale.sampling == Sampling.RUNS or not PROTOCOLS[finals.grid.design.protocol].pools_folds:
-        return _worst_if_nan(merits).T
+        return worst_if_nan(merits).T
     if scale.by_cost:
         return merits.reshape(len(conditions), -1, finals.grid.design.folds).mean(axis=2).T
     known = [finals.scores[one].by_repeat for one in conditions if one in finals.scores]
-    return _worst_if_nan(known).T if len(known) == len(conditions) else None
+    return worst_if_nan(known).T if len(known) == len(conditions) else None
 
 
 def _rankings(finals: Finals, backend: str, prior: float) -> Iterator[np.ndarray]:

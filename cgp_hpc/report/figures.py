@@ -155,7 +155,10 @@ def tuning(analysis: Analysis) -> Iterator[Sheet]:
         for _, rows in group.groupby("place"):
             style, x = line_style(rows, analysis.layout), rows["value"].map(places.get)
             best = rows.groupby(x)[column].agg("min" if scale.by_cost or scale.is_error else "max")
-            axes.plot(best.index, best.to_numpy(), lw=0.9, marker=".", ms=3, **style)
+            if (share := rows["runs"] / rows["runs"].max()).min() < 1:  # a race
+                axes.scatter(x, rows[column], 24 * share, lw=0, **style)
+            else:
+                axes.plot(best.index, best.to_numpy(), lw=0.9, marker=".", ms=3, **style)
             chosen, tint = rows["selected"], style["color"]
             axes.plot(x[chosen], rows[column][chosen], "o", color=tint, mec="white", ms=7, zorder=3)
         if not are_numbers:

@@ -79,8 +79,14 @@ def sections(analysis: Analysis) -> dict[str, list[Table | Figures]]:
         "Tuning": [
             Figures(
                 "tuning",
-                "For each value of a setting, the mean over the tuning runs of its best candidate. "
-                "A large dot marks the selection, which goes by rank and not by mean.",
+                (
+                    "Each candidate's mean over its tuning runs. A dot's area is their number, so "
+                    "small ones were dropped early, and are unsure. "
+                    if any(map(analysis.grid.is_raced, analysis.grid.candidates))
+                    else "For each value of a setting, the mean over the tuning runs of its best "
+                    "candidate. "
+                )
+                + "A large dot marks the selection, which goes by rank and not by mean.",
                 figures.tuning,
             ),
             results.selection(analysis),

@@ -64,4 +64,4 @@ class Progress:
         elif is_due and self._done < self._total:
             print(self._text(), file=sys.stderr, flush=True)
             self._next_line = elapsed + min(max(5, elapsed / 4), 300)
-        self._has_moved |= runs > 0  # the first commit alone gives no pace
+        self._has_moved |= work > 0  # the first commit alone gives no pace

@@ -1,7 +1,8 @@
 """Rank 0's loop: keep the workers fed, commit what they return, and release what that unlocks.
 
 There is no barrier between the stages. A condition's settings are selected as soon as its own
-tuning is complete, and its final runs then go ahead of all cheaper work.
+tuning is complete, and its final runs then go ahead of all cheaper work. Likewise a race's
+next round waits only for its own condition's.
 """
 
 import sys
@@ -38,6 +39,9 @@ class Scheduler:
         self._backlog = Backlog()
         self._contests: list[Contest] = []
         self._tuning_left: Counter[Condition] = Counter()
+        self._asked: Counter[Condition] = Counter()  # tuning runs, in the rounds queued so far
+        self._later_work: dict[Condition, float] = {}  # expected, in the other rounds
+        self._reused = 0  # stored runs that the study has come to use since progress was shown
         self._tracebacks: set[str] = set()
         self.committed = self.failed = 0
         self._seconds = {stage: np.zeros(len(ledger.configs)) for stage in (TUNING, FINAL)}
@@ -54,9 +58,9 @@ class Scheduler:
             else:
                 self._work_left += self._expected_final_work(condition)
             # Damage can take tuning runs from under a selection, which then still stands.
-            tuned = reversed(ledger.tuned_configs(condition))
-            self._tuning_left[condition] = sum(self._queue(row, TUNING) for row in tuned)
-            self._offer_contest(condition)
+            if ledger.grid.is_tuned(condition):
+                self._tune(condition)
+        self._reused = 0  # so far, all are in the ledger's own count
 
     @property
     def has_work(self) -> bool:
@@ -80,10 +84,18 @@ class Scheduler:
         self._work_left += seconds * len(missing)
         return len(missing)
 
-    def _offer_contest(self, condition: Condition) -> None:
-        if not self._tuning_left[condition]:
+    def _tune(self, condition: Condition) -> None:
+        """With none of its runs in hand: queue the round that it has reached, or its selection."""
+        ledger, rivals = self._ledger, self._ledger.rounds(condition)[-1]
+        left = self._tuning_left[condition] = sum(self._queue(row, TUNING) for row in rivals[::-1])
+        asked = ledger.count_asked(condition)
+        self._reused += asked - self._asked[condition] - left
+        later = (ledger.grid.count_tuning(condition) - asked) * self._seconds[TUNING][rivals].mean()
+        self._work_left += later - self._later_work.get(condition, 0)
+        self._asked[condition], self._later_work[condition] = asked, later
+        if not left:
             del self._tuning_left[condition]
-            if contest := open_contest(self._ledger, condition, self._backend):
+            if contest := open_contest(ledger, condition, self._backend):
                 self._contests.append(contest)
 
     def _feed(self, pool: Pool) -> None:
@@ -104,11 +116,12 @@ class Scheduler:
         tuned = runs["config"][runs["stage"] == TUNING.encode()].tolist()
         for condition, count in Counter(ledger.configs[row].condition for row in tuned).items():
             self._tuning_left[condition] -= count
-            self._offer_contest(condition)
+            if not self._tuning_left[condition]:
+                self._tune(condition)
         ledger.add_selections(batch["selections"])
         for row in batch["selections"]["config"][batch["selections"]["selected"]].tolist():
             self._work_left -= self._expected_final_work(ledger.configs[row].condition)
-            self._queue(row, FINAL)
+            self._reused += ledger.grid.instances[FINAL] - self._queue(row, FINAL)
         self._show_failures(batch)
 
     def _show_failures(self, batch: Batch) -> None:
@@ -148,7 +161,8 @@ class Scheduler:
         for share in (share for outcome in outcomes for share in outcome.unfinished):
             self._backlog.add(share)
         self._work_left -= work
-        progress.advance(runs, work, self._work_left)
+        progress.advance(runs + self._reused, work, self._work_left)
+        self._reused = 0
 
     def run(self, pool: Pool, should_stop: Callable[[], bool] = signals.stop_requested) -> None:
         """Return when nothing is left to try. Whatever ends it sooner, finished runs are kept."""

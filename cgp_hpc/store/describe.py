@@ -61,7 +61,7 @@ def _config_table(entries: list[Entry]) -> np.ndarray:
 def put_catalogue(file: h5py.File, catalogue: Catalogue, folded: list[str]) -> None:
     grid = catalogue.grid
     contents = {"design": grid.design._asdict(), "repeats": grid.repeats, "folded": folded}
-    contents["by_cost"] = grid.by_cost
+    contents |= {"by_cost": grid.by_cost, "strategy": grid.strategy}
     lists = {key: getattr(catalogue, key) for key in ("functions", "datasets", "sources")}
     _put_text(file, "catalogue", json.dumps(contents | lists))
     _put_text(file, "study", catalogue.study)
@@ -101,8 +101,12 @@ def get_catalogue(file: h5py.File) -> tuple[Catalogue, list[str]]:
         Entry(config, *(row[name] for name in Entry._fields[1:]))
         for config, row in zip(as_configs(stored), stored, strict=True)
     ]
-    by_cost, rows, contests = tuple(contents.get("by_cost", ())), {}, {}
-    grid = Grid(Design(**contents["design"]), contents["repeats"], {}, by_cost)
+    ranked = tuple(contents.get("by_cost", ())), contents.get("strategy", Grid.strategy)
+    grid, rows, contests = (
+        Grid(Design(**contents["design"]), contents["repeats"], {}, *ranked),
+        {},
+        {},
+    )
     for row, contest in file["grid"][()].tolist():
         config = entries[row].config
         grid.candidates.setdefault(config.condition, []).append(config)

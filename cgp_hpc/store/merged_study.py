@@ -4,7 +4,6 @@ import copy
 import itertools
 import json
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from dataclasses import replace
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
@@ -18,7 +17,7 @@ from ..study.identity import FINAL, TUNING, Condition, Config, Design
 from ..study.loader import explain
 from ..study.protocol import PROTOCOLS
 from ..study.schema import Study
-from ..study.variants import check_fair
+from ..study.variants import check_fair, in_order
 from .catalogue import Catalogue
 from .stored_study import Document, layers_of, stored_study
 
@@ -118,6 +117,7 @@ def _conflicts(members: list[Member]) -> Iterator[str]:
     usual = PROTOCOLS[members[0].grid.design.protocol].tuning_rows
     tuned = [one for one in members if one.is_tuned]
     yield from on("tuning.rows", lambda one: one.study["tuning"].get("rows") or usual, tuned)
+    yield from on("tuning.strategy", lambda one: one.grid.strategy, tuned)
     yield from on("ranking.by", lambda one: one.study["ranking"].get("by") or UNSET, members)
     yield from on("the variant", lambda one: "named" if one.labels[0] else "unnamed", members)
     for pair, holders in _holders(members).items():
@@ -173,9 +173,10 @@ def _settle_settings(study: Document, members: list[Member]) -> Iterator[str]:
             every = set.union(*sets.values())
             widest = next((one for one in sets if sets[one] == every), None)
             place = pair[0], having[0].variant_of[pair[1]]
-            wanted[place] = (
-                _typed(widest.study, *place).get(key, UNSET) if widest else sorted(every)
-            )
+            typed = {one: _typed(one.study, *place).get(key, UNSET) for one in sets}
+            # Races may have drawn other values from one range.
+            widest = next(iter(sets)) if _only(typed.values()) else widest
+            wanted[place] = typed[widest] if widest else sorted(every, key=in_order)
         if any(_typed(study, *place).get(key, UNSET) != wanted[place] for place in wanted):
             yield from _place(study, key, wanted)
 
@@ -187,12 +188,16 @@ def _covering(members: list[Member]) -> Document:
     studies = copy.deepcopy([one.study for one in members])
     entries = _first_of((one["name"], one) for study in studies for one in study["datasets"])
     tunings = [one.study["tuning"] for one in members if one.is_tuned] or [studies[0]["tuning"]]
-    study = studies[0] | {
+    study: Document = studies[0] | {
         "datasets": list(entries.values()),
         "variants": _first_of(one for study in studies for one in study["variants"].items()),
         "tuning": tunings[0] | {"repeats": max(one["repeats"] for one in tunings)},
         "final": {"repeats": max(one["final"]["repeats"] for one in studies)},
     }
+    if drawn := [one["candidates"] for one in tunings if one.get("candidates")]:
+        # Without the key, a race has all of its candidates, or the usual number.
+        sizes = [len(one) for member in members for one in member.candidates.values()]
+        study["tuning"]["candidates"] = max(drawn + sizes)
     if added := [one["redundancy"] for one in studies if one["redundancy"]]:
         study["redundancy"] = {
             "kinds": list(dict.fromkeys(kind for one in added for kind in one["kinds"])),
@@ -223,6 +228,8 @@ def _resolved(study: Document, members: list[Member], why: str) -> Grid:
 
 
 def _grid(study: Document, members: list[Member]) -> Grid:
+    if len({one.study["tuning"].get("candidates") for one in members if one.is_tuned}) > 1:
+        return _resolved(study, members, "tuning.candidates differs")
     holders, added = _holders(members), study["redundancy"] or {"kinds": [], "percent": []}
     levels = [(BASELINE, 0), *itertools.product(added["kinds"], added["percent"])]
     labels = dict.fromkeys(label for one in members for label in one.labels)
@@ -248,7 +255,8 @@ def _grid(study: Document, members: list[Member]) -> Grid:
     repeats = {stage: study[stage]["repeats"] for stage in (TUNING, FINAL)}
     by_score = {name for one in members for name in {*one.grid.datasets} - {*one.grid.by_cost}}
     by_cost = tuple(one["name"] for one in study["datasets"] if one["name"] not in by_score)
-    return replace(members[0].grid, repeats=repeats, candidates=candidates, by_cost=by_cost)
+    strategy = study["tuning"].get("strategy", Grid.strategy)
+    return Grid(members[0].grid.design, repeats, candidates, by_cost, strategy)
 
 
 def merge_studies(catalogues: dict[str, Catalogue]) -> tuple[Document, Grid]:

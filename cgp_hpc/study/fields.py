@@ -61,21 +61,3 @@ class Section(BaseModel):
             if key not in valid:
                 raise KeyProblem((str(key),), f"unknown key; {suggest(key, valid)}")
         return given or {}
-
-
-def expand(value: Any) -> list[Any]:
-    """One value, a list, or {from, to, step}."""
-    if not isinstance(value, dict):
-        values = as_list(value)
-    else:
-        for key in value.keys() - {"from", "to", "step"}:
-            raise KeyProblem((str(key),), f"unknown key; {suggest(key, ('from', 'to', 'step'))}")
-        if not {"from", "to"} <= value.keys():
-            raise ValueError("a range needs 'from' and 'to'")
-        first, last, step = (whole_number(value.get(key, 1)) for key in ("from", "to", "step"))
-        if first > last or step < 1:
-            raise ValueError(f"'from' ({first}) is above 'to' ({last}), or 'step' is below 1")
-        values = list(range(first, last + 1, step)[: MOST_CANDIDATES + 1])
-    if not 0 < len(values) <= MOST_CANDIDATES:
-        raise ValueError(f"list at least 1 value; the limit is {MOST_CANDIDATES:,}")
-    return values

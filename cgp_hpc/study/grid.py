@@ -1,11 +1,13 @@
 """A study, resolved: its conditions, and the configs that compete in each."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ..data.redundancy import BASELINE
 from .identity import FINAL, TUNING, Condition, Config, Design, digest
+from .race import GRID, Round, count_tuning_runs, describe_rounds, rounds_of
 
 if TYPE_CHECKING:  # a stored grid is read without the schema
     from .schema import Study
@@ -19,6 +21,7 @@ class Grid:
     repeats: dict[str, int]  # by stage
     candidates: dict[Condition, list[Config]]
     by_cost: tuple[str, ...] = ()  # the data sets on which the first to solve is best
+    strategy: str = GRID  # of tuning
 
     @classmethod
     def of(cls, study: "Study") -> "Grid":
@@ -32,7 +35,7 @@ class Grid:
                     candidates[condition] = [Config(condition, one, apart) for one in settings]
         repeats = {TUNING: study.tuning.repeats, FINAL: study.final.repeats}
         by_cost = tuple(entry.name for entry in study.datasets if study.ranks_by_cost(entry))
-        return cls(study.design, repeats, candidates, by_cost)
+        return cls(study.design, repeats, candidates, by_cost, study.tuning.strategy)
 
     @cached_property
     def instances(self) -> dict[str, int]:
@@ -49,8 +52,22 @@ class Grid:
 
     def count_runs(self) -> tuple[int, int]:
         """Tuning runs and final runs."""
-        tuned = sum(len(configs) for configs in self.candidates.values() if len(configs) > 1)
-        return tuned * self.instances[TUNING], len(self.candidates) * self.instances[FINAL]
+        tuning = sum(map(self.count_tuning, self.candidates))
+        return tuning, len(self.candidates) * self.instances[FINAL]
+
+    def count_tuning(self, condition: Condition) -> int:
+        candidates = len(self.candidates[condition])
+        return count_tuning_runs(self.strategy, candidates, self.instances[TUNING])
+
+    def rounds(self, condition: Condition) -> tuple[Round, ...]:
+        return rounds_of(self.strategy, len(self.candidates[condition]), self.instances[TUNING])
+
+    def is_raced(self, condition: Condition) -> bool:
+        return len(self.rounds(condition)) > 1
+
+    def describe_races(self) -> Iterator[str]:
+        races = set(map(self.rounds, filter(self.is_raced, self.candidates)))
+        return (f"Tuning is a race: {describe_rounds(rounds)}." for rounds in sorted(races))
 
     def configs(self) -> list[Config]:
         return [config for candidates in self.candidates.values() for config in candidates]
@@ -64,7 +81,8 @@ class Grid:
         settings = [config.settings.beyond_defaults() for config in candidates]
         tuning = self.instances[TUNING], *candidates[0].rows_mark
         ranked = ["by cost"] * (condition.dataset in self.by_cost)
-        return digest(self.design.seed, condition.key, settings, *tuning, *ranked).hex()
+        raced = [self.rounds(condition)] * self.is_raced(condition)
+        return digest(self.design.seed, condition.key, settings, *tuning, *ranked, *raced).hex()
 
     def groups(self) -> list[tuple[str, list[Condition]]]:
         """The conditions that are compared, each group led by its reference.

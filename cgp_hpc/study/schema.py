@@ -11,9 +11,21 @@ from ..learners.settings import Settings
 from ..registry import KINDS, PROBLEMS, TASKS
 from ..tasks.builtin import task_of_file
 from .backends import BACKENDS
-from .fields import Count, KeyProblem, Name, Section, Several, Whole, as_list, expand, one_of
+from .fields import (
+    MOST_CANDIDATES,
+    Count,
+    KeyProblem,
+    Name,
+    Section,
+    Several,
+    Whole,
+    as_list,
+    one_of,
+)
 from .identity import Design
 from .protocol import PROTOCOLS
+from .race import GRID, RACE, count_tuning_runs
+from .ranges import expand
 from .variants import Layer, Usage, check_fair, read_layer, variant_layers
 
 MOST_RUNS = 20_000_000
@@ -107,6 +119,14 @@ class Redundancy(Section):
 class Tuning(Section):
     repeats: Count = 4
     rows: Annotated[str, one_of("choice", ("apart", "shared"))] | None = None
+    strategy: Annotated[str, one_of("strategy", (GRID, RACE))] = GRID
+    candidates: Annotated[Whole, Field(ge=2, le=MOST_CANDIDATES)] | None = None  # to draw
+
+    @model_validator(mode="after")
+    def _only_a_race_draws(self) -> Self:
+        if self.candidates and self.strategy != RACE:
+            raise KeyProblem(("candidates",), "it has no effect, since it needs strategy: race")
+        return self
 
 
 class Final(Section):
@@ -148,7 +168,8 @@ class Study(Section):
 
     @model_validator(mode="after")
     def _resolve(self) -> Self:
-        shared, usage = read_layer(self.algorithm, ("algorithm",)), Usage()
+        shared = read_layer(self.algorithm, ("algorithm",))
+        usage = Usage(self.tuning.strategy == RACE, self.tuning.candidates, self.seed)
         layers, configs = variant_layers(self.variants, self.compare), 0
         for index, entry in enumerate(self.datasets):
             if entry.name in self._candidates:
@@ -205,6 +226,6 @@ class Study(Section):
     def count_runs(self) -> tuple[int, int]:
         """Tuning runs and final runs, without expanding the grid."""
         counts = [len(one) for variants in self._candidates.values() for one in variants.values()]
-        tuned = sum(count for count in counts if count > 1)
-        each = self._count_levels() * self.folds
-        return tuned * each * self.tuning.repeats, len(counts) * each * self.final.repeats
+        levels, instances = self._count_levels(), self.folds * self.tuning.repeats
+        tuning = sum(count_tuning_runs(self.tuning.strategy, one, instances) for one in counts)
+        return levels * tuning, levels * len(counts) * self.folds * self.final.repeats

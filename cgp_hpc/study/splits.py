@@ -132,6 +132,7 @@ def share_tested(dataset: Dataset, folds: int) -> float:
 
 
 def describe_tuning(grid: Grid, dataset_named: Callable[[str], Dataset]) -> Iterator[str]:
+    yield from grid.describe_races()
     tuned = {
         condition.dataset: candidates[0].tuning_apart
         for condition, candidates in grid.candidates.items()

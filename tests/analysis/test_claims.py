@@ -10,11 +10,11 @@ from cgp_hpc.analysis import across, convergence, cost, effects, intervals
 from cgp_hpc.analysis.finals import share_out
 from cgp_hpc.analysis.samples import COST, SCORE, SIZE, Sample
 from cgp_hpc.analysis.scales import Sampling, Scale
-from cgp_hpc.analysis.stages import merits_by_cost
 from cgp_hpc.registry import METRICS
 from cgp_hpc.report.ranks import cliques
 from cgp_hpc.store.format import DETAILS
 from cgp_hpc.study.identity import Condition
+from cgp_hpc.study.merits import merits_by_cost
 
 FOLDS = Scale("score", "score")
 SEARCHES = FOLDS._replace(sampling=Sampling.RUNS, paired=False)
