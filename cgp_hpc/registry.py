@@ -34,6 +34,7 @@ class Registry(Mapping[str, Thing], Generic[Thing]):
         self._things: dict[str, Thing] = {}
         self.sources: dict[str, str] = {}  # by name, for plug-ins alone
         self.settings: dict[str, dict[str, Any]] = {}  # likewise: their own, with the defaults
+        self.builds: dict[str, str] = {}  # for those that are compiled: what `link` takes
 
     @property
     def _loaded(self) -> dict[str, Thing]:

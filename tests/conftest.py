@@ -24,5 +24,10 @@ def reference(tmp_path_factory):
 def no_plugins_left(monkeypatch):
     monkeypatch.setattr(loading, "_plugins", {})
     for one in (one for one in vars(registry).values() if isinstance(one, registry.Registry)):
-        for key, value in {"_things": dict(one), "sources": {}, "settings": {}}.items():
+        for key, value in {
+            "_things": dict(one),
+            "sources": {},
+            "settings": {},
+            "builds": {},
+        }.items():
             monkeypatch.setattr(one, key, value)

@@ -1,8 +1,13 @@
 """What `run` and `load_analysis` return."""
 
-from collections.abc import Iterator
+import html
+import sys
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import cached_property
+from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..analysis.findings import Analysis
 from ..errors import CgpError
@@ -10,6 +15,9 @@ from ..report.tables import write_csv
 from ..store import Folder
 from ..store.record import Record
 from ..study.grid import VARIANTS
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @contextmanager
@@ -26,6 +34,29 @@ class Results(Analysis):
     @property
     def folder(self) -> Path:
         return self.record.path.parent
+
+    @cached_property
+    def headline(self) -> list[str]:
+        """The report's answer to the study's first question, as sentences."""
+        from ..report.answers import headline
+
+        return headline(self)
+
+    @cached_property
+    def figures(self) -> Mapping[str, "Figure"]:
+        """By the names of the report's PDF files. Each is drawn when it is asked for."""
+        from ..report.gallery import gallery
+
+        if "ipykernel" in sys.modules:  # a notebook shows figures only once it has a backend
+            import_module("matplotlib").get_backend()
+        return gallery(self)
+
+    def __repr__(self) -> str:
+        partial = ["The study is incomplete."] * self.is_partial
+        return "\n".join([f"Results in {self.folder}", *partial, *self.headline])
+
+    def _repr_html_(self) -> str:
+        return "".join(f"<p>{html.escape(line)}</p>" for line in repr(self).splitlines())
 
     def write_report(self, folder: Folder | None = None) -> Path:
         """Return the page's path. By default the folder is `report`, beside the results."""

@@ -4,8 +4,9 @@ The search takes seconds to compile. Its operators and node functions are linked
 so each is compiled once, only if it is used, and a new one costs no new search.
 """
 
+import hashlib
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any, NamedTuple
 
 from numba import typeof, types
@@ -33,16 +34,21 @@ def link(
     name: str,
     example: tuple[Any, ...],
     *,
-    built_in: bool,
+    built_in: bool = True,
+    builds: Collection[str] = (),
     from_python: bool = False,
 ) -> Linked:
     """Compile for arguments of the example's types. Every `call` must pass exactly those.
 
-    A plug-in's code is never kept on disk: it may depend on values that its source does not show.
+    `builds` has a digest of each plug-in that it calls, or "" for one that must not go to disk.
     """
     # The name is the machine code's, in this process and on disk.
-    function.__qualname__ = name if built_in else f"plug_in_{next(_plug_ins)}"
-    compiled: Any = kernel(function, cached=built_in, from_python=from_python)
+    if not (cached := built_in and all(builds)):
+        name = f"plug_in_{next(_plug_ins)}"
+    elif builds:
+        name += "_" + hashlib.sha256(" ".join(builds).encode()).hexdigest()[:24]
+    function.__qualname__ = name
+    compiled: Any = kernel(function, cached=cached, from_python=from_python)
     signature = tuple(
         types.CPointer(typeof(one.value)) if isinstance(one, Reference) else typeof(one)
         for one in example

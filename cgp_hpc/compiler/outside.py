@@ -26,14 +26,12 @@ from .lanes import WIDTH
 
 _ALLOCATING = {"forceinline": True, "_nrt": True, "no_cfunc_wrapper": True}
 _INLINED = _ALLOCATING | {"no_cpython_wrapper": True}
-_complaints: dict[str, str] = {}  # by the name of an offered method
-_calls: list[tuple[str, str]] = []  # each call of one: its place, and the method
+_offered: set[str] = set()  # the methods' names
 
 
 class Misuse(InputError):
-    def __init__(self, call: int, count: int, *arguments: object) -> None:
-        (place, name), given = _calls[call], ", ".join(map(str, arguments[:count]))
-        super().__init__(f"{place}: {name}({given}): {_complaints[name]}")
+    def __init__(self, place: str, name: str, complaint: str, count: int, *given: object) -> None:
+        super().__init__(f"{place}: {name}({', '.join(map(str, given[:count]))}): {complaint}")
 
 
 class Handle(types.Type):
@@ -83,17 +81,18 @@ class Interface:
         """The function returns whether its whole-number arguments were legal, and its result."""
 
         def offer(function: Callable[..., tuple[bool, Any]]) -> None:
-            compiled, _complaints[function.__name__] = inline(function), complaint
+            compiled, name = inline(function), function.__name__
+            _offered.add(name)
 
-            def checked(handle, call, *arguments):  # type: ignore[no-untyped-def]
+            def checked(handle, place, *arguments):  # type: ignore[no-untyped-def]
                 legal, result = compiled(handle, *arguments)
                 if not legal:
                     padded = arguments + (0, 0)  # noqa: RUF005  # numba cannot raise with a star
-                    raise Misuse(call, len(arguments), padded[0], padded[1])
+                    raise Misuse(place, name, complaint, len(arguments), padded[0], padded[1])
                 return result
 
-            @overload_method(Handle, function.__name__, jit_options=_INLINED)
-            def _(handle, call, *arguments):  # type: ignore[no-untyped-def]
+            @overload_method(Handle, name, jit_options=_INLINED)
+            def _(handle, place, *arguments):  # type: ignore[no-untyped-def]
                 return checked if handle.name == self._title else None
 
         return offer
@@ -104,10 +103,10 @@ def _place(loc: Any) -> str:
 
 
 @register_pass(mutates_CFG=False, analysis_only=False)
-class _NumberCalls(FunctionPass):
-    """Give each call of an offered method its number, by which a Misuse finds its line."""
+class _PlaceCalls(FunctionPass):
+    """Give each call of an offered method its file and line, for a Misuse to name."""
 
-    _name = "cgp_hpc_number_calls"
+    _name = "cgp_hpc_place_calls"
 
     def __init__(self) -> None:
         FunctionPass.__init__(self)
@@ -120,11 +119,10 @@ class _NumberCalls(FunctionPass):
                     cause = "the study's seed does not set these random numbers; draw from `rng`"
                     raise InputError(f"{_place(call.loc)}: {cause}")
                 callee = guard(get_definition, code, call.func)
-                if getattr(callee, "op", "") == "getattr" and callee.attr in _complaints:
-                    number = block.scope.redefine("$call", call.loc)
-                    block.prepend(ir.Assign(ir.Const(len(_calls), call.loc), number, call.loc))
-                    _calls.append((_place(call.loc), callee.attr))
-                    call.args = [number, *call.args]
+                if getattr(callee, "op", "") == "getattr" and callee.attr in _offered:
+                    place = block.scope.redefine("$place", call.loc)
+                    block.prepend(ir.Assign(ir.Const(_place(call.loc), call.loc), place, call.loc))
+                    call.args = [place, *call.args]
         code._definitions = build_definitions(code.blocks)
         return True
 
@@ -132,7 +130,7 @@ class _NumberCalls(FunctionPass):
 class _Compiler(CompilerBase):
     def define_pipelines(self) -> list[Any]:
         passes = DefaultPassBuilder.define_nopython_pipeline(self.state)
-        passes.add_pass_after(_NumberCalls, InlineClosureLikes)
+        passes.add_pass_after(_PlaceCalls, InlineClosureLikes)
         passes.finalize()
         return [passes]
 
@@ -158,7 +156,7 @@ class _OutsideDispatcher(CPUDispatcher):
             raise InputError(_explain(error, self.py_func)) from None
 
 
-def outside(function: Any, error_model: str, is_helper: Callable[[Any], bool]) -> Any:
+def outside(function: Any, error_model: str, is_helper: Callable[[Any], bool], build: str) -> Any:
     """The functions that it calls are compiled with it, if `is_helper` says that they are its own.
 
     With the error model "numpy", dividing by zero is no error.
@@ -170,6 +168,7 @@ def outside(function: Any, error_model: str, is_helper: Callable[[Any], bool]) -
         cells = tuple(CellType(cell.cell_contents) for cell in function.__closure__ or ())
         names = dict(function.__globals__)
         twin = FunctionType(function.__code__, names, None, function.__defaults__, cells)
+        twin.__qualname__ += build  # so that stored code of another version has other symbols
         pending.append((names, cells))
         return _OutsideDispatcher(twin, {}, options | _ALLOCATING, _Compiler)
 

@@ -18,7 +18,7 @@ from .trial import Trial
 BEYOND_ZERO = 2**18  # the range reaches this many times the loss of outputs that are all 0
 
 
-def link_loss(loss: Any, unpack: Any) -> Linked:
+def link_loss(loss: Any, unpack: Any, build: str) -> Linked:
     """It fills `losses` for the rows in some blocks of a column."""
 
     def fill(values: Any, column: int, tile: Any, targets: Any, settings: Any, losses: Any) -> int:
@@ -30,7 +30,7 @@ def link_loss(loss: Any, unpack: Any) -> Linked:
         return 0
 
     example = aligned_blocks(1), 0, np.empty(0, np.uint32), *np.empty((3, 1))
-    return link(fill, "loss", example, built_in=False, from_python=True)
+    return link(fill, "loss", example, builds=[build], from_python=True)
 
 
 class RowLosses(NamedTuple):

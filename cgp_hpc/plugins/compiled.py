@@ -26,7 +26,12 @@ def _compiled(plugin: PlugIn, error_model: str) -> Any:
     def is_helper(function: Any) -> bool:
         return function.__module__ in plugin.modules or is_users(function.__module__, "__main__")
 
-    return outside(plugin.code, error_model, is_helper)
+    return outside(plugin.code, error_model, is_helper, plugin.build)
+
+
+def _add(registry: Registry[Any], plugin: PlugIn, thing: Any, own: dict[str, Any]) -> None:
+    registry.plug_in(plugin.name, thing, plugin.source, own)
+    registry.builds[plugin.name] = plugin.build
 
 
 def _settings(
@@ -53,14 +58,14 @@ def _settings(
 def mutation(plugin: PlugIn) -> None:
     own, unpack = _settings(plugin, MUTATIONS, "genome", "rng", borrowed="mutation_rate")
     operator = as_mutation(_compiled(plugin, "python"), unpack)
-    MUTATIONS.plug_in(plugin.name, operator, plugin.source, own)
+    _add(MUTATIONS, plugin, operator, own)
 
 
 def crossover(plugin: PlugIn) -> None:
     leading = "child", "father", "rng"
     own, unpack = _settings(plugin, CROSSOVERS, *leading, borrowed="crossover_points")
     operator = as_crossover(_compiled(plugin, "python"), unpack)
-    CROSSOVERS.plug_in(plugin.name, operator, plugin.source, own)
+    _add(CROSSOVERS, plugin, operator, own)
 
 
 def _gate(plugin: PlugIn, arity: int) -> Gate | None:
@@ -94,7 +99,7 @@ def function(plugin: PlugIn) -> None:
     thing = Function(
         name, arity, lane_by_lane(compiled, arity), *forms, _gate(plugin, arity), scalar
     )
-    FUNCTIONS.plug_in(name, thing, plugin.source, {})
+    _add(FUNCTIONS, plugin, thing, {})
 
 
 def _aims(problem: Problem) -> tuple[np.ndarray, np.ndarray]:
@@ -109,9 +114,9 @@ def _aims(problem: Problem) -> tuple[np.ndarray, np.ndarray]:
 
 def loss(plugin: PlugIn) -> None:
     own, unpack = _settings(plugin, LOSSES, "target", "output")
-    linked = cache(lambda: link_loss(_compiled(plugin, "numpy"), unpack))
+    linked = cache(lambda: link_loss(_compiled(plugin, "numpy"), unpack, plugin.build))
 
     def objective(problem: Problem, settings: Sequence[float]) -> Loss:
         return Loss(linked(), settings, *_aims(problem))
 
-    LOSSES.plug_in(plugin.name, objective, plugin.source, own)
+    _add(LOSSES, plugin, objective, own)

@@ -26,7 +26,9 @@ def _described(role: str, code: Any, name: str, options: dict[str, Any]) -> Plug
 
     source = Source(code)
     statements, modules = tuple(source.statements), frozenset(source.modules)
-    return PlugIn(role, name, code, options, statements, not source.unwritten, modules)
+    return PlugIn(
+        role, name, code, options, statements, not source.unwritten, modules, source.build
+    )
 
 
 def register(role: str, code: Any, name: str | None, options: dict[str, Any]) -> Any:

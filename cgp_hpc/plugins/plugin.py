@@ -33,6 +33,7 @@ class PlugIn(NamedTuple):
     statements: tuple[str, ...]  # its source
     runs_alone: bool  # whether they would define it in another program
     modules: frozenset[str]  # the user's own that it needs
+    build: str  # a digest of all that its machine code would depend on, if that is known
 
     @property
     def source(self) -> str:

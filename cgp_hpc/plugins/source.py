@@ -21,6 +21,7 @@ import numpy as np
 from ..errors import InputError
 
 _OURS = __name__.partition(".")[0]
+_BUILT_INTO_NUMBA = {"builtins", "cmath", "math", "numba", "numpy"}
 _MOST_ITEMS = 1000  # a larger list or array is recorded by its digest
 _CLASS_UPKEEP = {"__dict__", "__weakref__", "__firstlineno__", "__module__", "_abc_impl"}
 _CLASS_UPKEEP |= {"__slotnames__", "__annotations__", "__dataclass_fields__"}
@@ -65,10 +66,19 @@ class Source:
         self.statements: list[str] = []  # what is named stands before what names it
         self.modules: set[str] = set()  # the user's, which a worker may be unable to import
         self.unwritten: list[str] = []  # names whose statements would not rebuild them
+        self._libraries: set[str] = set()
+        self._places: list[tuple[str, int]] = []  # which errors in compiled code name
         self._add(function.__name__, function, ())
 
     def __str__(self) -> str:
         return "\n".join(self.statements)
+
+    @property
+    def build(self) -> str:
+        """Empty if its machine code could change while its source does not."""
+        libraries = {name.partition(".")[0] for name in self._libraries}
+        is_known = not self.unwritten and libraries <= _BUILT_INTO_NUMBA
+        return joblib.hash(repr((self.statements, self._places))) if is_known else ""
 
     def _is_users(self, module: str | None) -> bool:
         if found := is_users(module, self._home):
@@ -88,6 +98,7 @@ class Source:
 
     def _statement(self, name: str, value: Any) -> str:
         if isinstance(value, ModuleType):
+            self._libraries.add(value.__name__)
             return f"import {value.__name__}" + f" as {name}" * (name != value.__name__)
         if isinstance(value, FunctionType) and self._is_users(value.__module__):
             return self._function(name, value)
@@ -99,6 +110,7 @@ class Source:
             return f"{name} = {_literal(value)}"
         module = "numpy" if isinstance(value, np.ufunc) else getattr(value, "__module__", None)
         if module and hasattr(value, "__name__") and not self._is_users(module):
+            self._libraries.add(module)
             return f"from {module} import {value.__name__} as {name}"
         self.unwritten.append(name)
         return f"{name} = ...  # {self._object(name, value)}"
@@ -143,6 +155,7 @@ class Source:
         for key, parameter in inspect.signature(function, follow_wrapped=False).parameters.items():
             if parameter.default is not parameter.empty:
                 self._add(f"{code.co_name}_default_{key}", parameter.default, ())
+        self._places.append((code.co_filename, code.co_firstlineno))
         if name != code.co_name:
             self.unwritten.append(name)
         return _text_of(function, code)

@@ -75,23 +75,24 @@ def _selecting(operator: Operator) -> Operator:
     return select
 
 
-def _address(role: Operator, operator: Operator, example: tuple[Any, ...], built_in: bool) -> int:
+def _address(role: Operator, operator: Operator, example: tuple[Any, ...], *builds: str) -> int:
     if (role, operator) not in _linked:
         entry = role(inline(getattr(operator, "py_func", operator)))
         name = f"{entry.__name__}_{operator.__name__}"
-        _linked[role, operator] = link(entry, name, example, built_in=built_in)
+        _linked[role, operator] = link(entry, name, example, builds=builds)
     return _linked[role, operator].address
 
 
 def _registered(role: Operator, registry: Registry[Operator], name: str, *example: Any) -> int:
-    return _address(role, registry[name], example, name not in registry.sources)
+    builds = [registry.builds[name]] if name in registry.builds else []
+    return _address(role, registry[name], example, *builds)
 
 
 def link_operators(stock: Stock, mutation: str, reorders: bool) -> Operators:
     shared, mover = Reference(stock), restore_order if stock.genomes.dag else reorder
     return Operators(
         _registered(_mutating, MUTATIONS, mutation, shared, 0, 0),
-        _address(_moving, mover, (shared, 0), True) if reorders or stock.genomes.dag else NONE,
+        _address(_moving, mover, (shared, 0)) if reorders or stock.genomes.dag else NONE,
     )
 
 
