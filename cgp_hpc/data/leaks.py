@@ -10,8 +10,9 @@ BLOCK = 2**14  # rows whose digests stay in the cache
 
 def counts_rows(values: np.ndarray) -> bool:
     """Whether these are row numbers: perhaps shuffled, thinned out, or started again."""
-    rows, steps = len(values), np.diff(values[:SAMPLE])
-    if rows < LEAST_ROWS or (steps % 1).any() or values[0] % 1 or np.isnan(values).any():
+    if (rows := len(values)) < LEAST_ROWS or values[0] % 1 or np.isnan(values).any():
+        return False
+    if ((steps := np.diff(values[:SAMPLE])) % 1).any():
         return False
     if np.median(abs(steps)) != 1 and len(np.unique(values[:SAMPLE])) <= len(steps):
         return False
@@ -26,17 +27,17 @@ def counts_rows(values: np.ndarray) -> bool:
     return bool(rows <= span <= rows * (1 + (rows > FEW)) and len(np.unique(values)) == rows)
 
 
-def _gives(values: np.ndarray, target: np.ndarray, most_values: float) -> bool:
-    order = np.lexsort((target, values))
-    values, target = np.nan_to_num(values[order], nan=np.inf), target[order]
-    moves, changes = values[1:] != values[:-1], np.diff(target)
-    if (~moves & (changes != 0)).any():
-        return False
+def _gives(columns: np.ndarray, target: np.ndarray, most_values: float) -> np.ndarray:
+    """By column."""
+    columns = np.where(np.isnan(columns), np.inf, columns)
+    changes, columns = np.diff(target[columns.argsort()]), np.sort(columns)
+    moves = columns[:, 1:] != columns[:, :-1]
     if target.dtype.kind == "f":
-        is_ordered = (changes >= 0).all() or (changes <= 0).all()
+        is_ordered = (changes >= 0).all(axis=1) | (changes <= 0).all(axis=1)
     else:  # each class has a range of its own
-        is_ordered = np.count_nonzero(changes) < len(np.unique(target))
-    return bool(is_ordered or moves.sum() < most_values)
+        is_ordered = np.count_nonzero(changes, axis=1) < len(np.unique(target))
+    is_function = (moves | (changes == 0)).all(axis=1)
+    return np.asarray(is_function & (is_ordered | (moves.sum(axis=1) < most_values)))
 
 
 def giveaways(
@@ -49,11 +50,8 @@ def giveaways(
     few = np.linspace(0, rows - 1, min(rows, SAMPLE)).astype(int)
     # With a value for nearly every case, any column gives any target.
     most_values = min(5 * FEW, (rows if groups is None else groups.max() + 1) / 5)
-    return [
-        index
-        for index, column in enumerate(values)
-        if _gives(column[few], target[few], most_values) and _gives(column, target, most_values)
-    ]
+    likely = np.flatnonzero(_gives(values.take(few, axis=1), target[few], most_values)).tolist()
+    return [index for index in likely if _gives(values[[index]], target, most_values)[0]]
 
 
 def find_copies(values: np.ndarray) -> np.ndarray | None:

@@ -26,10 +26,11 @@ class Attributes(NamedTuple):
 
 def unnamed_indices(cells: Cells) -> list[int]:
     """The row names that pandas and R write, under no name or one that stands for none."""
-    found = []
+    found, first_named = [], next((at for at, title in enumerate(cells.titles) if title), 0)
     for index, title in enumerate(cells.titles if cells.found.header else ()):
-        if re.fullmatch(r"Unnamed: 0(\.\d+)*|rownames|row\.names|\.\.\.1", title) or (
-            not any(cells.titles[: index + 1]) and any(cells.titles)
+        if (
+            re.fullmatch(r"Unnamed: 0(\.\d+)*|rownames|row\.names|\.\.\.1", title)
+            or index < first_named
         ):
             texts = distinct(cells.columns[index])[1]
             is_measured = any(re.fullmatch(r"-?\d*[.,]\d*[1-9]\d*", text) for text in texts[:FEW])

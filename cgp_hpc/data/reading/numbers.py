@@ -103,7 +103,7 @@ class Numbers:
         if not is_text(column):
             fill(pc.cast(column, options=_FLOAT))
             return TYPED
-        if len(column) and is_quantity(column[0].as_py().strip()):
+        if len(column) and ((top := column[0].as_py().strip())[-1:].isdigit() or is_quantity(top)):
             for mark in ".,":
                 if (numbers := _cast(column, mark)) is not None:
                     fill(numbers)
