@@ -214,6 +214,8 @@ def test_the_commands_name_a_telling_column_and_count_groups(tmp_path, patients)
     for said in (cli("plan", study), cli(study, "--out", tmp_path / "out", "--workers", 1)):
         assert "follows on every row from 'outcome' alone" in said.stdout
         assert "mine is tuned on 26 of its 80 groups" in said.stdout
+    cli("report", tmp_path / "out")
+    assert "follows on every row from" in (tmp_path / "out/report/index.html").read_text()
     with Record(tmp_path / "out") as record:
         stored = record.dataset("mine")
         for row in record.runs:

@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 from tables import DIALECTS, random_table, read, write
 
-from cgp_hpc import CGPClassifier, Model
+from cgp_hpc import CGPClassifier, CGPRegressor, Model
 from cgp_hpc.cli.arguments import parse
 from cgp_hpc.cli.exporting import predict
 from cgp_hpc.data.folds import Split
@@ -21,10 +21,11 @@ from cgp_hpc.data.redundancy import BASELINE, input_values
 from cgp_hpc.errors import InputError
 from cgp_hpc.learners import Watch, cgp
 from cgp_hpc.learners.settings import CgpSettings
+from cgp_hpc.models import python
 from cgp_hpc.models.assemble import assemble, describe_inputs
 from cgp_hpc.programs.functions import code_of
 from cgp_hpc.programs.program import NODE, UNUSED, Program
-from cgp_hpc.registry import FUNCTIONS
+from cgp_hpc.registry import DECODERS, FUNCTIONS
 from cgp_hpc.tasks.task import Problem
 
 
@@ -118,6 +119,19 @@ def plain():
     rng = np.random.default_rng(0)
     table = pd.DataFrame({"a": rng.normal(50, 9, 200), "b": rng.normal(5, 1, 200)}).round(2)
     return table.assign(label=(table["a"] > 50) * 1)
+
+
+def test_a_regressions_export_reads_numbers_as_they_are_written():
+    table = pd.DataFrame({"share": [f"{n * 7 % 100}%" for n in range(60)]})
+    fitted = CGPRegressor(iterations=200, random_state=0).fit(table, np.arange(60) * 7 % 100)
+    assert np.ptp(expected := fitted.predict(table)) > 50
+    assert np.array_equal(exported(fitted)["predict"](table), expected)
+
+
+def test_the_export_carries_no_two_things_of_one_name():
+    names = [name for defined, _, _ in python._library() for name in defined]
+    names += {part.__name__ for one in DECODERS.values() for part in one if part} - {"<lambda>"}
+    assert len(names) == len(set(names))
 
 
 def test_the_export_says_what_pandas_loses(tmp_path, plain):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ...errors import suggest
 from .cells import Row
-from .spelling import fold, is_quantity, number
+from .spelling import amount, fold, is_quantity
 
 FEW_ROWS = 10
 
@@ -15,7 +15,7 @@ def is_position(reference: str) -> bool:
 
 
 def looks_numeric(cell: str) -> bool:
-    return bool(number(cell, ".") or number(cell, ","))
+    return bool(amount(cell, ".") or amount(cell, ","))
 
 
 def _first_full_row(rows: list[Row]) -> int:

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from ...errors import InputError
 from .cells import FOUND_OUT, SAMPLE, Cells, TableFormat, distinct, holds, is_text
-from .spelling import DIGITS, LOST_BY_PANDAS, MISSING, date, is_quantity, number, quantity
+from .spelling import DIGITS, LOST_BY_PANDAS, MISSING, amount, date, is_quantity, quantity
 
 MANY_ROWS = 50_000  # which repay threads
 TYPED, WRITTEN, WORDS = "typed", "written", "words"  # kinds of column
@@ -23,7 +23,7 @@ _FLOAT = pc.CastOptions.unsafe(pa.float64())
 # What tables write in one of two ways: its reader, the ways, the cells that can show which, and
 # what is in doubt if none does.
 CONVENTIONS = {
-    "decimal": (number, (".", ","), r".*[.,]", "a decimal or a number of thousands"),
+    "decimal": (amount, (".", ","), r".*[.,]", "a decimal or a number of thousands"),
     "dates": (date, ("day_first", "month_first"), r"\d\d?[-/]", "day first or month first"),
 }
 

@@ -42,7 +42,7 @@ def spell(cell: object) -> str:
     return str(cell).strip()
 
 
-def number(text: str, decimal: str) -> tuple[float, str] | None:
+def amount(text: str, decimal: str) -> tuple[float, str] | None:
     """The value, and its percent sign or currency if it has one."""
     text = " ".join(text.replace("\u2212", "-").replace("\u2019", "'").split())
     if re.fullmatch(r"[+-]?inf(inity)?", text, re.IGNORECASE):
@@ -93,7 +93,7 @@ def quantity(text: str, decimal: str, order: str) -> tuple[float, str] | None:
     """NaN if the value is missing, and None if it is a word."""
     if text.lower() in MISSING:
         return math.nan, ""
-    return number(text, decimal) or date(text, order)
+    return amount(text, decimal) or date(text, order)
 
 
 def is_quantity(text: str) -> bool:
