@@ -12,9 +12,11 @@ from cgp_hpc.parallel.launcher import use_one_thread
 PARTS = {
     "engine": "whole CGP runs, beside plain NumPy and any other program's timings",
     "variants": "each CGP variant on Page Blocks, beside plain NumPy",
+    "plugins": "plug-in copies of built-in mutations, beside those: CPU seconds",
     "shapes": "wide, many-class and long tables: time a row, and memory",
     "tasks": "whole runs on circuits and regression, beside any other program's timings",
     "large": "20-input circuits, a long regression and 500 members: time and memory, beside plan's",
+    "memory": "the memory that `plan` gives, beside the peaks, for seven shapes of study",
     "waits": "start-up and the commands, on a small study and one of paper's size",
     "ranks": "two ranks against one, and rank 0's cost for trivial runs",
     "racing": "tuning by a race beside the grid, on 40 node counts: CPU time, and scores",

@@ -13,6 +13,7 @@ from numba import typeof, types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from ..errors import InputError
 from .jit import kernel
 
 _plug_ins = itertools.count()
@@ -53,7 +54,10 @@ def link(
         types.CPointer(typeof(one.value)) if isinstance(one, Reference) else typeof(one)
         for one in example
     )
-    compiled.compile(signature)
+    try:
+        compiled.compile(signature)
+    except InputError as error:  # a plug-in's, which a hundred of numba's frames would bury
+        raise error.with_traceback(None) from None
     result = compiled.overloads[signature]
     return Linked(compiled, result.library.get_pointer_to_function(result.fndesc.llvm_func_name))
 
