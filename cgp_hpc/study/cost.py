@@ -12,8 +12,11 @@ from .grid import Grid
 from .identity import FINAL, TUNING, Config
 from .splits import count_tuning_rows
 
-SHARED_BYTES = 100e6
-PROCESS_BYTES = 200e6  # Python, NumPy and numba
+SHARED_BYTES = 100e6  # of each process: the libraries' code, which a machine holds once
+WORKER_BYTES = 200e6  # Python, NumPy and numba
+LEADER_BYTES = 360e6  # those, pandas and matplotlib
+RECORDED_BYTES = {TUNING: 550, FINAL: 2000}  # of the leader's, for each run
+CLASS_PADDING = 16  # rows, since each class fills whole blocks
 
 
 def count_inputs(dataset: Dataset) -> int:
@@ -43,8 +46,13 @@ class Costs:
 
     def memory(self, config: Config) -> float:
         work = self._workload(config)
-        columns = 4 * work.inputs + 2 * work.outputs + 30
-        return 4 * work.rows * columns + config.settings.memory(work)
+        rows = work.rows + CLASS_PADDING * work.outputs
+        columns = 4 * (work.inputs + work.outputs) + 30
+        return 4 * rows * columns + 1000 * work.inputs + config.settings.memory(work)
+
+    def analysed(self, config: Config) -> float:
+        """Bytes for each final run, while the report is at its condition."""
+        return 2000 + 90 * self._workload(config).inputs
 
     def stored(self, config: Config) -> float:
         """As in the journal; results.h5 takes under half."""
@@ -67,25 +75,30 @@ class Estimate(NamedTuple):
         time = f"at most about {time} (if none is solved)" if self.can_solve else f"about {time}"
         return (
             f"{tuning + final:,} runs ({tuning:,} tuning, {final:,} final), {time}, "
-            f"{size_text(self.memory)} of memory a worker, {size_text(self.disk)} of disk"
+            f"{size_text(self.memory)} of memory a worker and {size_text(self.leader_memory)} "
+            f"for rank 0, {size_text(self.disk)} of disk"
         )
 
 
 def estimate(grid: Grid, datasets: dict[str, Dataset]) -> Estimate:
-    seconds = memory = 0.0
+    seconds = memory = recorded = analysed = 0.0
     data = disk = float(sum(dataset.values.nbytes for dataset in datasets.values()))
     costs = {name: Costs(dataset, grid.design.folds) for name, dataset in datasets.items()}
     for condition, candidates in grid.candidates.items():
         cost = costs[condition.dataset]
         # Any candidate may be selected, so each stands for an equal share of the final runs.
         stages = {
-            TUNING: grid.instances[TUNING] * grid.is_tuned(condition),
+            TUNING: grid.count_tuning(condition) / len(candidates),
             FINAL: grid.instances[FINAL] / len(candidates),
         }
         for config, (stage, runs) in itertools.product(candidates, stages.items()):
             seconds += runs * cost.seconds(config, stage)
             disk += 1.6 * runs * cost.stored(config)
+            recorded += runs * RECORDED_BYTES[stage]
         memory = max(memory, *map(cost.memory, candidates))
-    memory += PROCESS_BYTES + data
+        analysed = max(analysed, grid.instances[FINAL] * cost.analysed(candidates[0]))
+    memory += WORKER_BYTES + data
+    reading = 3 * data + 6000 * sum(len(dataset.columns) for dataset in datasets.values())
+    leader = LEADER_BYTES + reading + recorded + analysed
     can_solve = any(candidates[0].settings.can_solve for candidates in grid.candidates.values())
-    return Estimate(grid.count_runs(), seconds / 3600, memory, 300e6, disk, can_solve)
+    return Estimate(grid.count_runs(), seconds / 3600, memory, leader, disk, can_solve)

@@ -1,3 +1,4 @@
+import re
 import resource
 
 import pytest
@@ -29,3 +30,10 @@ def test_a_limit_on_addresses_is_heeded(tmp_path):
     large = write_study(tmp_path, algorithm={"nodes": 10**6, "parents": 20})
     assert "`ulimit -v` allows 2.0 GB" in cli(large, status=2, **options).stderr
     cli(write_study(tmp_path, datasets=["cancer"], redundancy=None), **options)
+
+
+def test_a_study_whose_record_would_not_fit_is_refused_before_it_runs(tmp_path):
+    study = write_study(tmp_path, tuning={"repeats": 60_000})
+    said = cli(study, env={"SLURM_MEM_PER_NODE": "1000"}, status=2, cwd=tmp_path)
+    [planned] = re.findall(r"and ([\d.]+ GB) for rank 0", said.stdout)
+    assert f"storing and analysing the runs needs about {planned}" in said.stderr
