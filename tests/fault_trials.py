@@ -19,6 +19,7 @@ from helpers import assert_same_results, cli, wait_until, write_study
 
 FAULTS = ["kill rank", "freeze rank", "kill node", "freeze node", "cut_off node"] * 2
 FAULTS += ["kill worker", "freeze worker"]
+TRIALS = 120  # of which 100 strike a rank or a node
 IMPATIENT_SLURM = "SlurmdTimeout=30\nMessageTimeout=5"
 RANKS = 4
 AT_ONCE = 12  # a trial is mostly waiting
@@ -99,4 +100,4 @@ def main(folder, trials, launchers=LAUNCHERS):
 
 
 if __name__ == "__main__":
-    sys.exit(int(main(Path(sys.argv[1]).resolve(), range(int([*sys.argv, 100][2])))))
+    sys.exit(int(main(Path(sys.argv[1]).resolve(), range(int([*sys.argv, TRIALS][2])))))

@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 import time
+from contextlib import suppress
 
 from cgp_hpc.cli import main
 from cgp_hpc.parallel import launcher, mpi
@@ -36,6 +37,12 @@ def divide():
     raise ArithmeticError("injected")
 
 
+def die_once():
+    with suppress(FileExistsError):
+        os.mkdir("killed")
+        os.kill(os.getpid(), signal.SIGKILL)
+
+
 def die_in_build(draft, record, *rest):
     real_build(draft, record, *rest)
     if len(record.runs):
@@ -62,6 +69,8 @@ if FAULT == "run":
     on_one_run(divide)
 elif FAULT == "segfault":
     on_one_run(lambda: ctypes.string_at(0))
+elif FAULT == "killed once":
+    on_one_run(die_once)
 elif FAULT == "build":
     writer.build = die_in_build
 elif FAULT == "worker start":

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import signal
 from contextlib import suppress
 
@@ -10,7 +11,6 @@ import pytest
 from helpers import (
     assert_same_results,
     cli,
-    committed,
     finish,
     mpich,
     open_mpi,
@@ -67,15 +67,15 @@ def test_a_signal_stops_a_long_run(tmp_path, launcher, number, target):
     shared = {one.path for one in ranks[0].memory_maps() if one.path.startswith("/dev/shm/")}
     targets = {"launcher": process, "first": ranks[0], "last": ranks[-1], "worker": workers[0]}
     targets[target].send_signal(number)
-    assert "Stopped after committing 0 runs" in finish(process, 75, timeout=30).stderr
+    assert "Stopped after committing 0 runs" in finish(process, 75).stderr
     assert not any(map(os.path.exists, shared))
     assert not psutil.wait_procs(workers, timeout=30)[1]
 
 
 def test_the_others_end_the_job_when_rank_0_freezes(tmp_path):
-    process, ranks = start_endless(tmp_path, mpich(2), env={"CGP_PATIENCE": "9"})
+    process, ranks = start_endless(tmp_path, mpich(2), env={"CGP_PATIENCE": "15"})
     next(one for one in ranks if one.environ()["PMI_RANK"] == "0").suspend()
-    assert "rank 0 has been silent" in finish(process, 69, timeout=60).stderr
+    assert "rank 0 has been silent" in finish(process, 69).stderr
 
 
 def test_a_rank_that_never_joins_ends_the_job(tmp_path):
@@ -99,10 +99,10 @@ def test_a_run_that_crashes_its_process_is_named_and_the_rest_finish(tmp_path, l
 
 def test_a_killed_worker_counts_against_no_run(tmp_path, reference):
     out = tmp_path / "out"
-    process = start(write_study(tmp_path), "--out", out, "--workers", 1)
-    wait_until(lambda: committed(out))
-    workers_of(process)[0].kill()
-    assert "Another takes its place" in finish(process).stderr
+    result = cli(
+        write_study(tmp_path), "--out", out, "--workers", 1, fault="killed once", cwd=tmp_path
+    )
+    assert "Another takes its place" in result.stderr
     assert_same_results(out, reference)
     assert "failed" not in cli("status", out).stdout.replace(str(out), "")
 
@@ -130,14 +130,15 @@ def test_no_failure_hangs_the_job(tmp_path, fault):
 
 
 @pytest.mark.parametrize("launcher", [mpich, open_mpi])
-def test_no_rank_is_killed_for_ending_last(tmp_path, launcher):
-    result = cli(write_study(tmp_path), launcher=launcher(3), fault="slow exit", cwd=tmp_path)
+def test_no_rank_is_killed_for_ending_last(tmp_path, reference, launcher):
+    words = write_study(tmp_path), "--out", shutil.copytree(reference, tmp_path / "out")
+    result = cli(*words, launcher=launcher(3), fault="slow exit")
     assert "still alive" in result.stdout
 
 
 def test_a_local_worker_that_dies_while_starting_does_not_hang_the_job(tmp_path):
     process = start(write_study(tmp_path), "--workers", 1, fault="killed at birth", cwd=tmp_path)
-    assert "while starting, 3 times" in finish(process, 1, timeout=60).stderr
+    assert "while starting, 3 times" in finish(process, 1).stderr
 
 
 def test_a_mismatched_launcher_is_refused(tmp_path, tmp_path_factory):

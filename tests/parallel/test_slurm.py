@@ -79,7 +79,7 @@ def test_a_killed_rank_requeues_the_job(cluster, tmp_path):
 
 def test_a_killed_rank_ends_a_plain_srun(cluster, tmp_path):
     """By default srun lets the other ranks go on."""
-    env = LAUNCHERS["MPICH, srun"] | {"SLURM_KILL_BAD_EXIT": "0", "CGP_PATIENCE": "9"}
+    env = LAUNCHERS["MPICH, srun"] | {"SLURM_KILL_BAD_EXIT": "0", "CGP_PATIENCE": "15"}
     job = Job(cluster, tmp_path, SMALL | ENDLESS, **env)
     job.wait_for_runs()
     cluster.ranks()[0].kill()
@@ -136,10 +136,23 @@ def test_an_arrays_tasks_have_their_own_folders_and_requeue_alone(cluster, tmp_p
 
 @pytest.mark.parametrize(
     ("options", "tasks"),
-    [("", 128), ("--mem=4G", 128), ("--mem-per-cpu=2G -N2", 128), ("-N1 -n8", 8)],
+    [
+        ("", 128),
+        ("--mem=4G", 128),
+        ("--mem-per-cpu=2G -N2", 128),
+        ("-N1 -n8", 8),
+        ("-N3 --ntasks-per-node=64 -n192", 192),
+    ],
 )
 def test_the_usual_ways_of_asking(cluster, options, tasks):
     assert cluster.job(cluster.sweep("/dev/null", f"--hold {options}"))["NumTasks"] == str(tasks)
+
+
+@pytest.mark.parametrize("variable", ["CGP_VENV", "CGP_LAUNCHER"])
+def test_a_mistyped_venv_or_launcher_is_named(cluster, tmp_path, variable):
+    job = Job(cluster, tmp_path, VIRTUAL_ENV=sys.prefix, **{variable: "/nowhere"})
+    job.assert_exit(2)
+    assert re.fullmatch(f"sweep.sh: .*/nowhere.*{variable}.\n", job.log)
 
 
 def test_srun_with_the_wrong_mpi_is_refused(cluster, tmp_path):
