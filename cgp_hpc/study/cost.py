@@ -98,7 +98,7 @@ def estimate(grid: Grid, datasets: dict[str, Dataset]) -> Estimate:
         memory = max(memory, *map(cost.memory, candidates))
         analysed = max(analysed, grid.instances[FINAL] * cost.analysed(candidates[0]))
     memory += WORKER_BYTES + data
-    reading = 3 * data + 6000 * sum(len(dataset.columns) for dataset in datasets.values())
+    reading = 4.5 * data + 6000 * sum(len(dataset.columns) for dataset in datasets.values())
     leader = LEADER_BYTES + reading + recorded + analysed
     can_solve = any(candidates[0].settings.can_solve for candidates in grid.candidates.values())
     return Estimate(grid.count_runs(), seconds / 3600, memory, leader, disk, can_solve)

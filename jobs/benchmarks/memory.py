@@ -106,7 +106,8 @@ def compare(shape: Shape, folder: Path) -> dict[str, float]:
     if shape.copied:
         command(*words(), "--no-report")()
         changes = _enlarge(study, out, changes, *shape.copied)
-    needs, peaks, found = make_plan(study, out, None, changes).estimate, _peaks(*words()), {}
+    needs, peaks = make_plan(study, out, None, changes).estimate, _peaks(*words())
+    found: dict[str, float] = {}
     planned = {"worker": needs.memory / 1e6, "rank 0": needs.leader_memory / 1e6}
     for (who, plan), peak in zip(planned.items(), peaks, strict=True):
         found |= {f"{who}: plan": plan, f"{who}: peak": peak, f"{who}: ratio": plan / peak}
