@@ -9,6 +9,8 @@ __version__ = "0.2.0"
 _HOMES = {
     "CGPClassifier": ".models.estimator",
     "CGPRegressor": ".models.estimator",
+    "FormulaClassifier": ".models.formula_estimator",
+    "FormulaRegressor": ".models.formula_estimator",
     "Model": ".models.model",
     "load_analysis": ".api.results",
     "load_fronts": ".store.frames",

@@ -5,6 +5,7 @@ redundancy: {kinds: [noise], percent: [100]}
 compare:
   learner:
     - cgp
+    - formula
     - logistic_regression
     - nearest_neighbours
     - decision_tree

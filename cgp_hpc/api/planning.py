@@ -39,7 +39,7 @@ class Plan(NamedTuple):
         yield f"{self.name} ({self.study.protocol} protocol): {self.estimate}"
         for entry in (entry for entry in self.study.datasets if entry.path):
             dataset = self.datasets[entry.name]
-            yield from list(_describe(entry.name, dataset))[: None if in_detail else 1]
+            yield from list(describe_dataset(entry.name, dataset))[: None if in_detail else 1]
             yield from (f"  {note}" for note in dataset.notes)
         yield from describe_tuning(Grid.of(self.study), self.datasets.__getitem__)
 
@@ -112,7 +112,7 @@ def _describe_column(column: Column, values: np.ndarray, unit: str) -> str:
     return "numbers from {:.10g} to {:.10g}".format(*ends) + written + missing
 
 
-def _describe(name: str, dataset: Dataset) -> Iterator[str]:
+def describe_dataset(name: str, dataset: Dataset) -> Iterator[str]:
     yield f"{name}: {TASKS[dataset.task].summary(dataset)}"
     if TASKS[dataset.task].inputs != "attributes":
         return

@@ -28,7 +28,7 @@ def _dispatch(words: Sequence[str]) -> int:
         arguments = parse(words)
         if arguments.command != "run" and launcher.announced_rank():
             return 0
-        if arguments.command in ("run", "replay"):
+        if arguments.command in ("run", "replay", "fit"):
             launcher.use_one_thread()
         if "plugin" in arguments and arguments.command != "run":  # there, rank 0 alone loads them
             load_plugins(arguments.plugin)

@@ -1,7 +1,8 @@
 """The commands and their options."""
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
@@ -24,6 +25,62 @@ def _positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"expected a whole number above 0, not '{text}'")
     return int(text)
+
+
+def _seconds(text: str) -> float:
+    with suppress(ValueError):
+        if float(text) > 0:
+            return float(text)
+    raise argparse.ArgumentTypeError(f"expected seconds above 0, not '{text}'")
+
+
+def _renaming(text: str) -> tuple[str, str | None]:
+    if "=" not in text:
+        raise argparse.ArgumentTypeError(f"expected OLD=NEW, not '{text}'")
+    old, _, new = text.rpartition("=")
+    return old, new or None
+
+
+def _add_table_format(add: Callable[..., object]) -> None:
+    add("--header", action=argparse.BooleanOptionalAction, help="only if the file leaves a doubt")
+    add(
+        "--delimiter",
+        type=lambda text: text.replace(r"\t", "\t"),
+        choices=[*",;|\t "],
+        metavar="CHARACTER",
+    )
+    add("--decimal", choices=".,", metavar="MARK")
+    add("--dates", choices=["day_first", "month_first"])
+    add("--encoding")
+    add("--sheet")
+
+
+def _add_fit_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("table", metavar="TABLE", type=Path)
+    add("--target", metavar="NAME", required=True, help="the column to predict, or its number")
+    add("--task", choices=["classification", "regression"], help="default: as the target looks")
+    add("--score", metavar="NAME", help="default: balanced_accuracy, or r2")
+    add("--max-terms", metavar="N", type=_positive, help="of each output")
+    add("--term-size", metavar="N", help="how many times a term may name a column; default: 4")
+    add("--penalty", metavar="FACTOR", help="on size; default: 1")
+    add("--rounds", metavar="N", help="of the search for terms; default: 50")
+    add("--time-limit", metavar="SECONDS", type=_seconds, help="for each fit")
+    add("--folds", metavar="N", type=_positive, help="default: 5")
+    add("--seed", metavar="N", help="default: 1")
+    add = parser.add_argument_group("reading the table", "As in a study's data set.").add_argument
+    for option, purpose in (
+        ("--drop", "leave this column out"),
+        ("--keep", "use this column, although it looks like an index"),
+        ("--categories", "this column's numbers are codes"),
+    ):
+        add(option, metavar="COLUMN", action="extend", nargs="+", help=purpose)
+    add("--groups", metavar="COLUMN", help="rows that share its value stay in one fold")
+    add("--copies", choices=["together", "apart"], help="whether equal rows stay in one fold")
+    rename = "rename a class; with no NEW, it means missing"
+    add("--labels", metavar="OLD=NEW", type=_renaming, action="append", help=rename)
+    add("--missing", choices=["fill", "drop"], help="default: fill")
+    _add_table_format(add)
 
 
 def parse(words: Sequence[str]) -> argparse.Namespace:
@@ -76,7 +133,7 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
 
     export = on_results("export", "exporting", "print a run's model")
     export.add_argument("run_id", metavar="RUN_ID", help="a run's id, best, or best:DATASET")
-    formats = ["json", "python", "sympy", "latex", "dot", "blif", "verilog"]
+    formats = ["json", "python", "sympy", "latex", "dot", "formula", "blif", "verilog"]
     export.add_argument("--format", choices=formats, default="json", help="default: json")
 
     add = command("predict", "exporting", "print a JSON model's predictions as CSV").add_argument
@@ -84,17 +141,10 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
     add("table", metavar="TABLE", type=Path)
     carry = "copy this column to the output; a name or a number"
     add("--id", metavar="COLUMN", action="append", default=[], help=carry)
-    add("--header", action=argparse.BooleanOptionalAction, help="only if the file leaves a doubt")
-    add(
-        "--delimiter",
-        type=lambda text: text.replace(r"\t", "\t"),
-        choices=[*",;|\t "],
-        metavar="CHARACTER",
-    )
-    add("--decimal", choices=".,", metavar="MARK")
-    add("--dates", choices=["day_first", "month_first"])
-    add("--encoding")
-    add("--sheet")
+    add("--probabilities", action="store_true", help="add each class's, if the model is a formula")
+    _add_table_format(add)
+    summary = "cross-validate a formula on a table, and print its model as JSON"
+    _add_fit_options(command("fit", "fitting", summary))
 
     for name in ("run", "plan", "analyse", "replay", "report", "export", "predict"):
         load = "load a Python file of plug-ins"

@@ -61,4 +61,7 @@ def predict(arguments: Namespace) -> None:
     columns.append(pd.DataFrame(model.labels(outputs), columns=names))
     if DECODERS[model.rule].rank:
         columns.append(pd.Series(outputs[0], name="rank_score"))
+    if arguments.probabilities:
+        titles = [f"probability of {label}" for label in model.classes]
+        columns.append(pd.DataFrame(model.chances(outputs), columns=titles))
     pd.concat(columns, axis=1).to_csv(sys.stdout.buffer, index=False)

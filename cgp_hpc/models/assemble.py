@@ -5,17 +5,29 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..data.dataset import Dataset
-from ..data.inputs import NONE
-from ..data.redundancy import ingredients
+from ..data.folds import Split
+from ..data.inputs import NONE, fit_inputs
+from ..data.redundancy import BASELINE, ingredients, input_values
+from ..learners.settings import Settings
 from ..programs.functions import function_at
 from ..programs.program import CONSTANT, UNUSED, Program
 from ..programs.trim import keep_only, needed_positions
 from ..registry import DECODERS, KINDS, TASKS
+from ..tasks.task import Problem
 from .format import VERSION, Input, Node, Part, Reading, Source
 from .model import Model
 from .rounding import measure_rounding
 
 CHECKED_ROWS, CHECKED_VALUES = 2000, 10**7  # at most, in measuring a model's rounding
+
+
+def pose(dataset: Dataset, settings: Settings, targets: np.ndarray) -> tuple[Problem, np.ndarray]:
+    """All the rows as a learner sees them, and the fitted inputs. `targets` is by class."""
+    every = np.ones(len(dataset.labels), np.bool_)
+    inputs = fit_inputs(dataset, np.flatnonzero(every), settings.scale)
+    values = input_values(dataset, inputs, BASELINE, 0, Split(every, ~every))
+    wanted = targets[dataset.labels] if dataset.classes else dataset.labels
+    return Problem(values, wanted, TASKS[dataset.task].n_outputs(dataset), settings.score), inputs
 
 
 def _part(dataset: Dataset, fitted: np.void, weight: float = 1.0) -> Part:
@@ -57,6 +69,10 @@ def _node(function: int, arguments: np.ndarray, value: float) -> Node:
     )
 
 
+def nodes_of(program: Program) -> list[Node]:
+    return [_node(*node) for node in program.nodes.tolist()]
+
+
 def _source(dataset: Dataset, index: int) -> Source:
     (name, categories), values = dataset.columns[index], dataset.values[index]
     present = values[~np.isnan(values)]
@@ -92,7 +108,7 @@ def assemble(
         reading=Reading.model_validate(dataset.reading),
         sources={name: _source(dataset, index) for name, index in read.items()},
         inputs=inputs,
-        nodes=[_node(*node) for node in program.nodes.tolist()],
+        nodes=nodes_of(program),
         outputs=program.outputs.tolist(),
     )
     taken = set(map(model.position, [*indices, dataset.target]))

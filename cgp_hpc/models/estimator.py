@@ -81,10 +81,7 @@ class CGPClassifier(ClassifierMixin, _CGP):
         return self._outputs(X)
 
     def predict(self, X: Any) -> np.ndarray:
-        scores = self._outputs(X)
-        return self.classes_[
-            (scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)
-        ]
+        return self._largest(X)
 
 
 @dataclass(kw_only=True, repr=False, eq=False)

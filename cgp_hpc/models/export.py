@@ -2,7 +2,6 @@
 
 import json
 import math
-import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -11,25 +10,12 @@ from .. import latex
 from ..errors import InputError, suggest
 from ..registry import DECODERS
 from .format import Definition, Input, Part
-from .formulas import input_formula, node_lines, symbols_of
+from .formulas import in_powers, input_formula, node_lines, on_columns, symbols_of
 from .hardware import blif, verilog
 from .python import python
+from .readable import formula_text, latex_lines, read_formula
 
 DIGITS = 8  # of a scale, in print; float32 has no more
-
-
-def _on_columns(model: Definition) -> Iterator[str]:
-    """What a formula leaves unsaid about its columns."""
-    units = {"%": "is a fraction, so 45% is 0.45", "date": "is in days since 1970 began, in UTC"}
-    for part in {part.column: part for part in model.parts}.values():
-        source, known = model.sources.get(part.column), model.categories.get(part.column)
-        if source and source.unit in units:
-            yield f"{part.column!r} {units[source.unit]}."
-        if known and part.category is None:
-            yield f"{part.column!r} is a place, from 0, in {known!r}."
-        if source and source.has_gaps:
-            fill = known[int(part.fill)] if known else part.fill
-            yield f"Where {part.column!r} is missing, it is {fill!r}."
 
 
 def _sympy(model: Definition) -> Iterator[str]:
@@ -45,7 +31,7 @@ def _sympy(model: Definition) -> Iterator[str]:
     yield "A column in CATEGORIES stands for its index there.\n"
     yield from model.rounding.caveats()
     yield '"""\n\nimport sympy as sp\n'
-    yield from (f"# {line}" for line in _on_columns(model))
+    yield from (f"# {line}" for line in on_columns(model))
     yield f"CLASSES = {model.classes!r}\nCATEGORIES = {model.categories!r}"
     yield from (f"{symbol} = sp.Dummy({symbol!r}, real=True)" for symbol in symbols)
     yield "steps = ["
@@ -60,7 +46,7 @@ def _sympy(model: Definition) -> Iterator[str]:
     yield f"]\noutputs = [{', '.join(symbols[position] for position in model.outputs)}]"
 
 
-def _latex(model: Definition) -> Iterator[str]:
+def _latex_steps(model: Definition) -> list[str]:
     def text(name: str) -> str:
         return f"\\text{{{latex.escape(name)}}}"
 
@@ -75,23 +61,24 @@ def _latex(model: Definition) -> Iterator[str]:
             symbol,
             text(f"{one.name} (synthetic)")
             if one.synthetic
-            else input_formula(_rounded(one), value, _in_powers),
+            else input_formula(_rounded(one), value, in_powers),
         )
         for symbol, one in zip(symbols, model.inputs, strict=False)
     ]
-    lines += ((name, _in_powers(one)) for name, one in node_lines(model, "latex", symbols))
+    lines += ((name, in_powers(one)) for name, one in node_lines(model, "latex", symbols))
     lines += [(f"y_{{{text(name)}}}", symbols[position]) for name, position in output_names(model)]
+    return [f"{name} &= {formula}" for name, formula in lines]
+
+
+def _latex(model: Definition) -> Iterator[str]:
+    found = read_formula(model)
     yield r"% Needs \usepackage{amsmath} and \usepackage[T1]{fontenc}."
     yield f"% What a row gets: {DECODERS[model.rule].meaning}\n% Division and ln give 1 near zero."
     yield from (f"% {line}" for line in model.rounding.caveats())
-    yield from (f"% {latex.escape(line)}" for line in _on_columns(model))
+    yield from (f"% {latex.escape(line)}" for line in on_columns(model))
     yield "{\\allowdisplaybreaks\\begin{align*}"
-    yield " \\\\\n".join(f"{name} &= {formula}" for name, formula in lines)
+    yield " \\\\\n".join(latex_lines(model, *found) if found else _latex_steps(model))
     yield "\\end{align*}}"
-
-
-def _in_powers(number: object) -> str:
-    return re.sub(r"^(-?[\d.]+)e\+?(-?)0*(\d+)$", r"(\1 \\times 10^{\2\3})", str(number))
 
 
 def _rounded(one: Input) -> Input:
@@ -153,7 +140,7 @@ def _json(model: Definition) -> Iterator[str]:
 
 
 FORMATS = {"json": _json, "python": python, "sympy": _sympy, "latex": _latex, "dot": _dot}
-FORMATS |= {"blif": blif, "verilog": verilog}
+FORMATS |= {"formula": formula_text, "blif": blif, "verilog": verilog}
 
 
 def export(model: Definition, format: str) -> str:

@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import BaseModel, Field, model_validator
 
 from ..data.inputs import NONE, standardise
+from ..errors import InputError
 from ..programs.evaluate import evaluate
 from ..programs.functions import code_of
 from ..programs.program import CONSTANT, MOST_ARGUMENTS, NODE, UNUSED, Program
@@ -211,3 +212,9 @@ class Definition(BaseModel, allow_inf_nan=False):
     def labels(self, outputs: np.ndarray) -> np.ndarray:
         known = np.array(self.classes, object if self.has_text_labels else None)
         return known[self.decide(outputs)] if self.classes else self.decide(outputs)
+
+    def chances(self, outputs: np.ndarray) -> np.ndarray:
+        """[row, class]."""
+        if not (chances := DECODERS[self.rule].chances):
+            raise InputError("only a formula for classes gives probabilities; see `cgp-hpc fit`")
+        return chances(outputs).T

@@ -1,5 +1,6 @@
 """What every export spells out. Each node is one line, so shared parts stay shared."""
 
+import re
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -38,3 +39,21 @@ def input_formula(
         for part in one.parts
     )
     return " + ".join(terms) or "0"
+
+
+def on_columns(model: Definition) -> Iterator[str]:
+    """What a formula leaves unsaid about its columns."""
+    units = {"%": "is a fraction, so 45% is 0.45", "date": "is in days since 1970 began, in UTC"}
+    for part in {part.column: part for part in model.parts}.values():
+        source, known = model.sources.get(part.column), model.categories.get(part.column)
+        if source and source.unit in units:
+            yield f"{part.column!r} {units[source.unit]}."
+        if known and part.category is None:
+            yield f"{part.column!r} is a place, from 0, in {known!r}."
+        if source and source.has_gaps:
+            fill = known[int(part.fill)] if known else part.fill
+            yield f"Where {part.column!r} is missing, it is {fill!r}."
+
+
+def in_powers(number: object) -> str:
+    return re.sub(r"^(-?[\d.]+)e\+?(-?)0*(\d+)$", r"(\1 \\times 10^{\2\3})", str(number))

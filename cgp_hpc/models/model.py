@@ -31,17 +31,24 @@ class Model(Definition):
         except (OSError, ValueError, RecursionError) as error:
             raise InputError(f"{path}: not a usable model: {error}") from None
 
-    def predict(self, table: Any) -> np.ndarray:
-        """The predictions for a DataFrame, a dict of columns, an array, or a table's path."""
+    def _run(self, table: Any) -> np.ndarray:
         from .new_rows import cells_of, run_on
 
         outputs, notes = run_on(self, cells_of(self, table))
         for note in notes:
-            warnings.warn(note, stacklevel=2)
-        return self.labels(outputs)
+            warnings.warn(note, stacklevel=3)
+        return outputs
+
+    def predict(self, table: Any) -> np.ndarray:
+        """The predictions for a DataFrame, a dict of columns, an array, or a table's path."""
+        return self.labels(self._run(table))
+
+    def predict_proba(self, table: Any) -> np.ndarray:
+        """A formula's probabilities, [row, class], in the order of `classes`."""
+        return self.chances(self._run(table))
 
     def export(self, format: str) -> str:
-        """As json, python, sympy, latex or dot, or a circuit as blif or verilog."""
+        """As json, python, sympy, latex or dot, or where it suits, formula, blif or verilog."""
         from .export import export
 
         return export(self, format)

@@ -116,6 +116,9 @@ def _functions(model: Definition) -> Iterator[str]:
     yield inspect.getsource(label) + "\n\ndef predict(table):"
     decided = f"{label.__name__}(outputs(table))"
     yield f"    return CLASSES[{decided}.astype(int)]" if model.classes else f"    return {decided}"
+    if chances := DECODERS[model.rule].chances:
+        yield f"\n\n{inspect.getsource(chances)}\n\ndef predict_proba(table):"
+        yield f"    return {chances.__name__}(outputs(table)).T"
 
 
 def _plug_ins(model: Definition) -> Iterator[str]:

@@ -12,16 +12,13 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..data.dataset import Column, Dataset
-from ..data.folds import Split
-from ..data.inputs import fit_inputs
-from ..data.redundancy import BASELINE, input_values
 from ..errors import InputError
 from ..learners.parsing import parse_value
 from ..learners.settings import Settings
 from ..programs.program import Program
-from ..registry import TASKS
 from ..tasks.task import Problem
-from .assemble import assemble, describe_inputs
+from .assemble import assemble, describe_inputs, pose
+from .model import Model
 
 BEYOND_FLOAT32 = 1e39  # stands for infinity, which scikit-learn's metrics refuse
 Kind = TypeVar("Kind", bound=Settings)
@@ -32,7 +29,7 @@ def _warn(notes: Iterable[str]) -> None:
         warnings.warn(note, stacklevel=5)
 
 
-def _stands_for(dataset: Dataset) -> np.ndarray:
+def targets_of_classes(dataset: Dataset) -> np.ndarray:
     """Reversed, since the engine takes the last of equal outputs and scikit-learn the first."""
     return np.arange(len(dataset.classes))[:: 1 if len(dataset.classes) == 2 else -1]
 
@@ -90,19 +87,22 @@ class ModelEstimator(BaseEstimator):
         return replace(dataset, labels=labels, classes=tuple(map(str, self.classes_)))
 
     def _pose(self, dataset: Dataset, settings: Settings) -> tuple[Problem, np.ndarray]:
-        """All the rows as a learner sees them, and the fitted inputs."""
-        every = np.ones(len(dataset.labels), np.bool_)
-        inputs = fit_inputs(dataset, np.flatnonzero(every), settings.scale)
-        values = input_values(dataset, inputs, BASELINE, 0, Split(every, ~every))
-        targets = _stands_for(dataset)[dataset.labels] if dataset.classes else dataset.labels
-        n_outputs = TASKS[dataset.task].n_outputs(dataset)
-        return Problem(values, targets, n_outputs, settings.score), inputs
+        return pose(dataset, settings, targets_of_classes(dataset))
 
     def _keep(self, dataset: Dataset, inputs: np.ndarray, program: Program, rule: str) -> None:
-        described, stands_for = describe_inputs(dataset, inputs), _stands_for(dataset)
-        self.model_ = assemble(dataset, described, program, rule, stands_for.tolist())
+        described, targets = describe_inputs(dataset, inputs), targets_of_classes(dataset).tolist()
+        self._keep_model(dataset, assemble(dataset, described, program, rule, targets))
+
+    def _keep_model(self, dataset: Dataset, model: Model) -> None:
         if dataset.classes and self.classes_.dtype.kind in "biuf":
-            self.model_.classes = self.classes_[stands_for].tolist()
+            model.classes = self.classes_[targets_of_classes(dataset)].tolist()
+        self.model_ = model
+
+    def _largest(self, X: Any) -> np.ndarray:
+        scores = self._outputs(X)
+        return self.classes_[
+            (scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)
+        ]
 
     def _outputs(self, X: Any) -> np.ndarray:
         """[row] or [row, class], and finite."""
@@ -123,6 +123,6 @@ class ModelEstimator(BaseEstimator):
         return outputs[0] if len(outputs) == 1 else outputs[::-1].T
 
     def export(self, format: str = "json") -> str:
-        """The model as json, python, sympy, latex or dot."""
+        """The model as json, python, sympy, latex or dot, or a formula's as formula."""
         check_is_fitted(self)
         return self.model_.export(format)

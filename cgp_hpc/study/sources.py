@@ -57,8 +57,7 @@ def _read(entry: DatasetEntry, file: StudyFile, stored: StoredTables) -> Dataset
     return as_first_read(copy, read, entry) if copy and not copy.reading else read(entry)
 
 
-def _misfit(entry: DatasetEntry, dataset: Dataset, file: StudyFile) -> str | None:
-    study = file.study
+def _misfit(entry: DatasetEntry, dataset: Dataset, study: Study) -> str | None:
     for candidates in study.candidates(entry.name).values():
         for settings in candidates:
             if cause := settings.unsuitable(dataset):
@@ -132,13 +131,19 @@ def _remarks(name: str, dataset: Dataset, study: Study) -> Iterator[str]:
         yield from _scarce_classes(name, dataset, study)
 
 
+def checked(entry: DatasetEntry, dataset: Dataset, study: Study, place: str) -> Dataset:
+    """With notes on how the study will split it, unless it cannot."""
+    if cause := _misfit(entry, dataset, study) or _untunable(entry.name, dataset, study):
+        raise InputError(f"{place}: {cause}")
+    return _with_notes(dataset, _remarks(entry.name, dataset, study))
+
+
 def load_datasets(file: StudyFile, stored: StoredTables) -> dict[str, Dataset]:
     """`stored` stands in for files that are gone."""
     datasets = {}
     for entry in file.study.datasets:
         holdout = Holdout(**dict(entry.holdout)) if entry.holdout else None
         dataset = replace(_read(entry, file, stored), holdout=holdout)
-        if cause := _misfit(entry, dataset, file) or _untunable(entry.name, dataset, file.study):
-            raise InputError(f"{file.path.name}: data set {entry.name}: {cause}")
-        datasets[entry.name] = _with_notes(dataset, _remarks(entry.name, dataset, file.study))
+        place = f"{file.path.name}: data set {entry.name}"
+        datasets[entry.name] = checked(entry, dataset, file.study, place)
     return datasets

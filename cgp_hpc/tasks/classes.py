@@ -41,6 +41,13 @@ def largest(y: np.ndarray) -> np.ndarray:
     return len(y) - 1 - np.fmax(y[::-1], -np.inf).argmax(axis=0)
 
 
+def softmax(y: np.ndarray) -> np.ndarray:
+    """Each class's probability. A lone output is the second class's log-odds."""
+    scores = (np.vstack([np.zeros_like(y), y]) if len(y) == 1 else y).astype(float)
+    odds = np.exp(scores - scores.max(axis=0))
+    return odds / odds.sum(axis=0)
+
+
 def half(y: np.ndarray) -> np.ndarray:
     """The second class where the output is at least 0.5."""
     return y[0] >= 0.5
@@ -107,6 +114,7 @@ def _counts(problem: Problem) -> Any:
 
 TASKS.add(NAME, Classification(NAME))
 DECODERS.add("largest", Decoder(largest, lambda outputs: max(2, outputs)))
+DECODERS.add("log_odds", DECODERS["largest"]._replace(chances=softmax))
 DECODERS.add("half", Decoder(half, lambda _: 2))
 DECODERS.add("rank", Decoder(half, lambda _: 2, rank=lambda y: np.fmax(y[0], -np.inf)))
 METRICS.add(

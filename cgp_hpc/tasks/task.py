@@ -74,6 +74,7 @@ class Decoder(NamedTuple):
     label: Callable[[np.ndarray], np.ndarray]  # an index into a model's classes, if it has any
     n_labels: Callable[[int], int] = lambda _: 0  # its classes, from the number of outputs
     rank: Callable[[np.ndarray], np.ndarray] | None = None  # if rows are scored by their order
+    chances: Callable[[np.ndarray], np.ndarray] | None = None  # [class, row], if it has any
 
     def predict(self, outputs: np.ndarray) -> np.ndarray:
         return (self.rank or self.label)(outputs)

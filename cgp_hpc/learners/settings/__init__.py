@@ -4,9 +4,10 @@ from ...registry import LEARNERS
 from . import scikit
 from .base import Settings, Workload
 from .cgp import CgpSettings
+from .formula import FormulaSettings
 from .tree import TreeSettings
 
-__all__ = ["CgpSettings", "Settings", "TreeSettings", "Workload"]
+__all__ = ["CgpSettings", "FormulaSettings", "Settings", "TreeSettings", "Workload"]
 
-for kind in (CgpSettings, TreeSettings, *scikit.ALL):
+for kind in (CgpSettings, TreeSettings, FormulaSettings, *scikit.ALL):
     LEARNERS.add(kind.learner, kind)

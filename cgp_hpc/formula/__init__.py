@@ -1,0 +1,1 @@
+"""Formulas: a linear model, grown by the terms that CGP finds it to lack."""

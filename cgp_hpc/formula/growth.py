@@ -1,0 +1,173 @@
+"""Grow a formula from a linear model, a round at a time. Each round leaves a whole formula."""
+
+import math
+from collections.abc import Hashable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..objectives.gain import gains
+from .expression import Atom, Sum, count_terms, shape_of
+from .pieces import best_of, gather
+from .prices import Prices, regret
+from .proposals import propose
+from .pruning import pruned, shortened, tempered
+from .rows import Rows
+from .scene import Scene
+from .tuning import MOST_AT_ONCE, Fitted, Scale, changed, on_rows, scale_of, tuned, tuned_throughout
+from .widening import widened
+
+MOST_ROWS = 16_384  # that a formula is grown on; its numbers are then fitted on all
+SEARCHED_ROWS = 1024  # at first; twice as many after each round that fails
+MOST_LINEAR = 100  # inputs that an output starts with; rounds can add the others
+TRIED = 3  # proposals that are tuned in a round
+PATIENCE = 4  # rounds in a row that may fail, and some more for many outputs
+MOST_VOUCHED = 6  # the gain that one row can be evidence for
+SLACK = 10  # a try that is this far behind may still win once every number is tuned
+ENTRY = 3  # what the evolved terms must earn together, beyond their prices and one more choice
+# With more cases in doubt than this, prices rise, so that a term must matter as well as be real.
+ENOUGH_CASES = 1000
+
+
+class Effort(NamedTuple):
+    """The settings of the same names."""
+
+    rounds: int
+    term_evaluations: int
+    term_size: int
+    penalty: float
+
+
+def _extended(fit: Fitted, output: int, atoms: Sequence[Atom]) -> Fitted:
+    constant, terms = fit.formula[output]
+    known = {atom for _, atom in terms}
+    new = tuple((0.0, atom) for atom in dict.fromkeys(atoms) if atom not in known)
+    return changed(fit, {output: Sum(constant, terms + new)})
+
+
+def _luck(before: Fitted, after: Fitted, scale: Scale) -> float:
+    """The part of a gain that rests on too few rows. It is judged by how it varies among them."""
+    falls = (before.losses.by_lane - after.losses.by_lane).astype(float)
+    total, squares = max(float(falls.sum()), 0), float((falls * falls / before.rows.cases).sum())
+    vouched = MOST_VOUCHED * total * total / squares if squares else 0
+    return max(0, (before.cost(scale) - after.cost(scale)) / scale.unit - vouched)
+
+
+class Growth:
+    def __init__(self, rows: Rows, effort: Effort, rng: np.random.Generator) -> None:
+        self._all_rows, self._effort, self._rng = rows, effort, rng
+        self.rounds = self._fruitless = 0
+        # By output, since it last grew: the rounds that failed, and the shapes that they tried.
+        self._failures = np.zeros(len(rows.wanted), int)
+        self._spent: list[set[Hashable]] = [set() for _ in rows.wanted]
+        self._grown = self._linear = self._fit_linear(rows.sample(MOST_ROWS, rng))
+
+    @property
+    def finished(self) -> bool:
+        patience = PATIENCE + min(len(self._failures) // 2, 4)
+        return self.rounds >= self._effort.rounds or self._fruitless >= patience
+
+    @property
+    def best(self) -> Fitted:
+        """Many tries will find something, so the linear model stands unless clearly beaten."""
+        if not any(term.n_numbers for terms in self._grown.terms for term in terms):
+            return self._grown
+        prices, scale = self._prices(self._grown), scale_of(self._grown)
+        if self._grown.rows.has_classes:  # fitting noise makes the classes look further apart
+            scale = max(scale, scale_of(self._linear), key=lambda one: one.unit)
+        lead = regret(self._linear, prices, scale) - regret(self._grown, prices, scale)
+        entry = (ENTRY + 2 * math.log(prices.n_inputs)) * self._effort.penalty
+        return (
+            self._grown if lead - _luck(self._linear, self._grown, scale) > entry else self._linear
+        )
+
+    def _prices(self, fit: Fitted, enough: float = ENOUGH_CASES) -> Prices:
+        scale = scale_of(fit)
+        factor = max(1, fit.loss / scale.unit / enough)
+        if not fit.rows.has_classes:
+            # Where many terms have proved real and little noise is left, the next is likely real.
+            found = sum(term.n_numbers > 0 for term in fit.terms[0])
+            factor *= min(1.5, max(0.3 + 3 * scale.noise, 1.5 - found / 8))
+        # With many cases, an input that is still in doubt is too weak to be missed.
+        penalty, last_input = self._effort.penalty, min(max(fit.loss / scale.unit / 200, 1), 4)
+        return Prices(len(fit.rows.inputs), penalty * factor, penalty, last_input)
+
+    def _fit_linear(self, rows: Rows) -> Fitted:
+        """Begin with every input, or the most promising of too many, and drop the useless."""
+        fit = on_rows(rows, (Sum(0.0),) * len(rows.wanted))
+        fit = blank = tuned_throughout(fit, scale_of(fit), 20)
+        room = max(4, min(MOST_AT_ONCE // len(fit.formula) - 1, MOST_LINEAR, int(rows.n_cases / 2)))
+        for output in range(len(fit.formula)):
+            scene = Scene(blank, output, scale_of(blank), MOST_ROWS, self._rng)
+            found = gains(scene.left, scene.inputs)
+            fit = _extended(fit, output, sorted(best_of(found, room)))
+        for _ in range(3):  # the noise is known only once the signal is fitted
+            fit = tuned_throughout(fit, scale_of(fit), 8)
+        # The noise looks too small while useless inputs are still fitting it.
+        while (fewer := pruned(fit, self._prices(fit), scale_of(fit))) is not fit:
+            fit = fewer
+        return fit
+
+    def _ready_made(self, scene: Scene, prices: Prices) -> list[Atom]:
+        """The inputs, and the other outputs' terms, that this one would gain from."""
+        terms = [term for own in scene.fit.terms for term in own if term.n_numbers]
+        n_inputs, own = len(scene.inputs), scene.fit.terms[scene.output]
+        asked = [prices.linear(1 + sum(not term.n_numbers for term in own))] * n_inputs
+        columns = np.vstack([scene.inputs, *(term.traced.values[scene.lanes] for term in terms)])
+        worth = gains(scene.left, columns) - [*asked, *map(prices.upkeep, terms)]
+        atoms = [*range(n_inputs), *(term.atom for term in terms)]
+        return [atoms[index] for index in best_of(worth, 10) if worth[index] > 0]
+
+    def _tries(self, scene: Scene, prices: Prices, scale: Scale) -> Iterator[Fitted]:
+        fit, output, (_, evaluations, largest, _) = scene.fit, scene.output, self._effort
+        if ready := self._ready_made(scene, prices):
+            tried = tuned(_extended(fit, output, ready), {output: ()}, scale, 3)
+            yield pruned(tried, prices, scale)
+        pieces, fresh = gather(scene, prices, self._rng), 0
+        if wider := widened(scene, pieces, largest):
+            yield tuned(changed(fit, {output: wider[1]}), {output: wider[:1]}, scale, 4, 1)
+        for _, atoms in propose(scene.left, pieces, prices, largest, evaluations, self._rng):
+            if (
+                fresh < TRIED
+                and (shape := frozenset(map(shape_of, atoms))) not in self._spent[output]
+            ):
+                self._spent[output].add(shape)
+                fresh, first = fresh + 1, len(fit.terms[output])
+                tried = tuned(_extended(fit, output, atoms), {output: ()}, scale, 1)
+                yield tuned(tried, {output: range(first, first + len(atoms))}, scale, 4, 1)
+
+    def advance(self) -> None:
+        """Try to improve the output that errs most, unless that has failed too often."""
+        fit, errors = self._grown, self._grown.losses.errors
+        prices, scale = self._prices(fit), scale_of(fit)
+        output = int(
+            ((errors * errors * fit.rows.weights).sum(axis=1) / 4.0**self._failures).argmax()
+        )
+        searched = SEARCHED_ROWS << min(int(self._failures[output]), 3)
+
+        def judged(tried: Fitted) -> float:
+            return regret(tried, prices, scale) + _luck(fit, tried, scale)
+
+        tries = self._tries(Scene(fit, output, scale, searched, self._rng), prices, scale)
+        best, to_beat = min(tries, key=judged, default=fit), judged(fit) - 1
+        if judged(best) < to_beat + SLACK:
+            enough = max(0.5, 1e-3 * best.loss / scale.unit)
+            best = pruned(tuned_throughout(best, scale, 3, enough), prices, scale)
+        self.rounds += 1
+        if judged(best) < to_beat:
+            self._grown, self._fruitless, self._failures[output] = best, 0, 0
+            self._spent[output].clear()
+        else:
+            self._fruitless += 1
+            self._failures[output] += 1
+
+    def front(self, on_all_rows: bool = True) -> Iterator[Fitted]:
+        """The best formula, and then ever shorter ones."""
+        fit = self.best
+        if on_all_rows and fit.rows is not self._all_rows:
+            fit = on_rows(self._all_rows, fit.formula)
+        fit = tuned_throughout(fit, scale_of(fit), 4)
+        yield tempered(fit, self._prices(fit, enough=np.inf), scale_of(fit))
+        while count_terms(fit.formula):
+            fit = shortened(fit, scale_of(fit))
+            yield tempered(fit, self._prices(fit, enough=np.inf), scale_of(fit))
