@@ -2,12 +2,10 @@
 seed: 1
 datasets: [parity-3, encode-16, decode-4]
 algorithm:
-  nodes: [100, 300, 1000]
   mutation: single_gene
   evaluations: 1000000
-variants:
-  standard: {}
-  reorder: {reorder: true}
-  dag: {dag: true}
-tuning: {repeats: 2}
+variants:  # each with the median of the node counts that they tuned for these circuits
+  standard: {nodes: 1000}
+  reorder: {nodes: 200, reorder: true}
+  dag: {nodes: 100, dag: true}
 final: {repeats: 6}

@@ -137,7 +137,7 @@ def test_a_malformed_file_is_explained(tmp_path, name, text, message):
         ({"algorithm": {"learner": "tree"}}, "needs learner: cgp"),
         ({"algorithm": {"learner": "random_forest"}}, "is for classification and regression"),
         ({"algorithm": {"solved_error": 2}}, "solved_error: .*at most 1"),
-        ({"algorithm": {"dag": True, "reorder": True}}, "reorder: with dag"),
+        ({"algorithm": {"dag": True, "reorder": True, "nodes": 9}}, "reorder: with dag"),
         ({"algorithm": {"crossover": "uniform"}}, "crossover: .*at least 2 parents"),
         ({"algorithm": {"population": 9}}, "population: .*needs selection: tournament"),
         ({"redundancy": {"kinds": "noise", "percent": 50}}, "takes no redundancy"),

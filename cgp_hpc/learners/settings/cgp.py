@@ -6,10 +6,18 @@ from dataclasses import dataclass
 from ...registry import CROSSOVERS, FUNCTIONS, LOSSES, METRICS, MUTATIONS, SELECTIONS
 from .base import Settings, Workload, limit, named, numbers, setting
 
-# Microseconds of an evaluation with 1,000 nodes, fitted to the six built-in tables. Rows of the
-# commonest class are nearly free, since a loser is found out on the others.
-MUTATION_COST, HARD_ROW_COST = 0.2, 4e-4
-RATELESS = ("single", "single_gene")
+# Microseconds, fitted by least squares to the logarithms of timed runs. See docs/performance.md.
+COSTS = {
+    "offspring": 0.29,
+    "hit": 0.059,  # each gene
+    "node": 0.029,  # each that is computed
+    "rewire": 1.9e-4,  # the last four: for each node of the genome
+    "reorder": 0.034,
+    "sort": 0.029,
+    "copy": 0.005,
+}
+LANE_COSTS = {"circuit": 3.1e-4, "classification": 1e-4, "regression": 1.8e-4}  # for each node
+CONE = 0.087  # the share of the active nodes that depend on one of them
 MOST_DAG_NODES = 100_000  # one offspring takes time in the square of the nodes
 LEAST_SKIP_RATE = 1e-5  # silent offspring use up no evaluations, so below this a run may never end
 
@@ -52,8 +60,14 @@ class CgpSettings(Settings):
         return self.selection != "plus"
 
     @property
-    def _mates(self) -> bool:
+    def mates(self) -> bool:
         return self._generational or self.crossover != "none"
+
+    @property
+    def has_rate(self) -> bool:
+        """A plug-in takes a built-in setting by naming it."""
+        named = MUTATIONS.settings.get(self.mutation, ["mutation_rate"])
+        return "mutation_rate" in named and self.mutation not in ("single", "single_gene")
 
     @property
     def n_parents(self) -> int:
@@ -76,15 +90,9 @@ class CgpSettings(Settings):
         return self.iterations
 
     def without_effect(self) -> dict[str, str]:
-        # A plug-in takes either by naming it.
-        has_rate = "mutation_rate" in MUTATIONS.settings.get(self.mutation, ["mutation_rate"])
         has_cuts = "crossover_points" in CROSSOVERS.settings.get(self.crossover, [])
         needs = [
-            (
-                "mutation_rate",
-                has_rate and self.mutation not in RATELESS,
-                "a mutation that has a rate",
-            ),
+            ("mutation_rate", self.has_rate, "a mutation that has a rate"),
             ("iterations", not self.evaluations, "no budget in evaluations"),
             ("parents offspring", not self._generational, "selection: plus"),
             ("population elites tournament_size", self._generational, "selection: tournament"),
@@ -102,7 +110,7 @@ class CgpSettings(Settings):
                 return f"{name} would put nodes beyond levels_back; use one or the other"
         if self.reorder and self.dag:
             return "with dag the nodes' order means nothing, so reorder would not either"
-        if self._mates and (self.dag or self.mutation in ("skip", "accumulate")):
+        if self.mates and (self.dag or self.mutation in ("skip", "accumulate")):
             name = "dag" if self.dag else f"mutation: {self.mutation}"
             return f"{name} needs selection: plus, and no crossover"
         if self.crossover != "none" and self.n_parents < 2:
@@ -127,31 +135,46 @@ class CgpSettings(Settings):
             return 0.6 * self.nodes
         return min(self.nodes, 1.5 * math.sqrt(self.nodes * max(2, work.outputs)))
 
+    def _lanes(self, work: Workload) -> float:
+        """The float32 values in a node's column. A circuit has 32 rows in each."""
+        return work.rows / (32 if METRICS[self.score].task == "circuit" else 1)
+
+    def _hits(self, active: float) -> tuple[float, float, float]:
+        """For each evaluation: the genes that are hit, the active ones, and the offspring made."""
+        if not self.has_rate:
+            is_eager = self.dag or self.mates or self.mutation == "single_gene"
+            return (self.nodes / active if is_eager else 1), 1, 1
+        repeats = self.mutation == "accumulate" or (self.mutation == "skip" and self.evaluations)
+        rounds = -1 / math.expm1(-3 * active * self.mutation_rate) if repeats else 1
+        share = 3 * self.mutation_rate * rounds
+        return share * self.nodes, share * active, rounds if self.mutation == "skip" else 1
+
     def seconds(self, work: Workload) -> float:
-        hard_rows = work.rows * work.difficulty * max(1, work.outputs / 2) ** 0.25
-        microseconds = (MUTATION_COST + HARD_ROW_COST * hard_rows) * (self.nodes / 1000) ** 0.25
-        generations: float = self.generations
-        active, hits = self._active_nodes(work), 3 * self.nodes * self.mutation_rate
-        if self._mates:  # every active node is computed on every row
-            microseconds = 0.004 * self.nodes + active * (0.015 + 1e-4 * work.rows)
-        if self.mutation in RATELESS:
-            hits = (self.dag or self.mutation == "single_gene") * self.nodes / active
-        elif self.mutation == "accumulate" or (self.mutation == "skip" and self.evaluations):
-            rounds = -1 / math.expm1(-3 * active * self.mutation_rate)
-            generations *= rounds if self.mutation == "skip" else 1
-            hits *= rounds if self.mutation == "accumulate" else 1
-        microseconds += hits * (0.01 + 3e-4 * self.nodes * self.dag)
-        if self.reorder or self.dag:
-            microseconds += 0.012 * self.nodes * self.n_parents / self.n_offspring
-        return 1e-6 * self.n_offspring * (generations * microseconds + 0.2 * self.nodes)
+        active, lanes = self._active_nodes(work), self._lanes(work)
+        hits, active_hits, made = self._hits(active)
+        if self.mates:  # every active node is computed on every row
+            computed, upkeep = active, COSTS["copy"] * self.nodes
+        else:  # a loser is found out on the rows that the best constant answer gets wrong
+            computed = active * (1 - (1 - CONE) ** active_hits)
+            lanes *= work.difficulty
+            moved = self.nodes * (self.reorder or self.dag) * self.parents / self.offspring
+            upkeep = COSTS["reorder" if self.reorder else "sort"] * moved
+        lane_cost = LANE_COSTS.get(METRICS[self.score].task, LANE_COSTS["regression"])
+        microseconds = (
+            made * (COSTS["offspring"] + upkeep)
+            + hits * (COSTS["hit"] + COSTS["rewire"] * self.nodes * self.dag)
+            + computed * (COSTS["node"] + lane_cost * lanes)
+        )
+        return 1e-6 * self.n_offspring * (self.generations * microseconds + 0.2 * self.nodes)
 
     def memory(self, work: Workload) -> float:
-        active, genomes = self._active_nodes(work), self.n_parents + self.n_offspring
-        if self._mates:  # one genome's columns; the pool and the founders; the final programs
+        active, column = self._active_nodes(work), 4 * self._lanes(work) + 256
+        if self.mates:  # one genome's columns; the pool and the founders; the final programs
+            genomes = self.n_parents + self.n_offspring
             members = 24 * self.nodes * genomes + (45 * active + 2000) * self.n_parents
-            return 4 * work.rows * min(self.nodes, 3 * active) + 150 * self.nodes + members
+            return column * min(self.nodes, 3 * active) + 150 * self.nodes + members
         columns = 1.5 * self.parents * active
-        return 4 * work.rows * columns + self.nodes * (130 * self.parents + 30 * self.offspring)
+        return column * columns + self.nodes * (130 * self.parents + 30 * self.offspring)
 
     def stored(self, work: Workload) -> float:
         improvements = min(self.generations / 3, 20 * work.outputs**0.5 + 150)
