@@ -1,26 +1,27 @@
 """Large circuits, regression tables and populations, each against what `plan` says of it."""
 
-import multiprocessing
-import resource
+import re
+import tempfile
+import threading
 from argparse import Namespace
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import psutil
 
 import cgp_hpc
 
-from .tasks import time_runs
-
 CROWD = {"selection": "tournament", "population": 500, "crossover": "uniform", "nodes": 2000}
-TABLE = {"name": "table", "target": "y", "task": "regression"}
-CASES: dict[str, tuple[Any, dict[str, Any]]] = {
-    "parity-20": ("parity-20", {"nodes": 1000, "evaluations": 5000}),
-    "multiply-10": ("multiply-10", {"nodes": 1000, "evaluations": 5000}),
-    "regression, 500,000 x 20": (TABLE, {"nodes": 500, "evaluations": 1000}),
-    "population 500, Shuttle": ("shuttle", CROWD | {"evaluations": 3000}),
-    "population 500, multiply-3": ("multiply-3", CROWD | {"evaluations": 30_000}),
+CASES: dict[str, dict[str, Any]] = {
+    "parity-20": {"nodes": 1000, "evaluations": 5000},
+    "multiply-10": {"nodes": 1000, "evaluations": 5000},
+    "table": {"nodes": 500, "evaluations": 1000},
+    "shuttle": CROWD | {"evaluations": 2000},
+    "multiply-3": CROWD | {"evaluations": 30_000},
 }
 
 
@@ -29,24 +30,45 @@ def _table(rows: int = 500_000, attributes: int = 20) -> pd.DataFrame:
     return pd.DataFrame(x.T).add_prefix("x").assign(y=x[0] * x[1] + np.sin(x[2]) + x[3] / 3)
 
 
-def _run(case: str) -> dict[str, float]:
-    entry, settings = CASES[case]
-    study = {"datasets": [entry], "algorithm": settings}
-    plan = cgp_hpc.plan(study, data={"table": _table()} if entry is TABLE else None)
-    time_runs(plan, 1)  # compiles
-    spent = time_runs(plan, 1)
+@contextmanager
+def _workers_peaks() -> Iterator[list[int]]:
+    """In bytes. A child's `ru_maxrss` would start from this process's."""
+    peaks, done = [0], threading.Event()
+
+    def watch() -> None:
+        while not done.wait(0.1):
+            for child in psutil.Process().children():
+                with suppress(OSError):
+                    status = Path(f"/proc/{child.pid}/status").read_text()
+                    peaks.extend(1024 * int(kb) for kb in re.findall(r"VmHWM:\s*(\d+)", status))
+
+    threading.Thread(target=watch).start()
+    try:
+        yield peaks
+    finally:
+        done.set()
+
+
+def _run(name: str) -> dict[str, float]:
+    data = {name: _table()} if name == "table" else None
+    entry = {"name": name, "target": "y", "task": "regression"} if data else name
+    study = {"datasets": [entry], "algorithm": CASES[name], "folds": 2, "final": {"repeats": 1}}
+    planned = cgp_hpc.plan(study, data=data).estimate
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        _workers_peaks() as peaks,
+        cgp_hpc.run(study, folder, data, workers=1),
+    ):
+        runs = cgp_hpc.load_runs(folder)
     return {
-        "evaluations": spent["evaluations"],
-        "seconds": spent["cpu_seconds"],
-        "planned seconds": 3600 * plan.estimate.core_hours / sum(plan.estimate.runs),
-        "peak MB": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6,
-        "planned MB": plan.estimate.memory / 1e6,
+        "evaluations": runs["evaluations"].mean(),
+        "seconds": runs["cpu_seconds"].mean(),
+        "planned seconds": 3600 * planned.core_hours / len(runs),
+        "peak MB": max(peaks) / 1e6,
+        "planned MB": planned.memory / 1e6,
     }
 
 
 def measure(options: Namespace) -> pd.DataFrame:
-    with ProcessPoolExecutor(
-        1, multiprocessing.get_context("spawn"), max_tasks_per_child=1
-    ) as fresh:
-        found = {case: fresh.submit(_run, case).result() for case in CASES}
+    found = {name: _run(name) for name in options.datasets or CASES}
     return pd.DataFrame.from_dict(found, orient="index")

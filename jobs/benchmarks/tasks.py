@@ -25,7 +25,7 @@ CASES: list[tuple[str, dict[str, Any]]] = [
 ]
 
 
-def time_runs(plan: Plan, runs: int) -> dict[str, Any]:
+def _time_runs(plan: Plan, runs: int) -> dict[str, Any]:
     """Of a study with one setting, from preparing the rows to the test score."""
     [config], [dataset] = Grid.of(plan.study).configs(), plan.datasets.values()
     work = [Run(plan.study.design, config, FINAL, repeat, 0) for repeat in range(runs)]
@@ -39,8 +39,8 @@ def measure(options: Namespace) -> pd.DataFrame:
     rows = {}
     for name, settings in CASES:
         plan = cgp_hpc.plan({"datasets": [name], "algorithm": settings})
-        time_runs(plan, 1)  # compiles
-        rows[name, settings["nodes"]] = time_runs(plan, 5 * options.runs)
+        _time_runs(plan, 1)  # compiles
+        rows[name, settings["nodes"]] = _time_runs(plan, 5 * options.runs)
     ours = pd.DataFrame.from_dict(rows, orient="index").rename_axis(["dataset", "nodes"])
     table = pd.DataFrame({"µs an evaluation": 1e6 * ours["cpu_seconds"] / ours["evaluations"]})
     if options.peer:

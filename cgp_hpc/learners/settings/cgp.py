@@ -8,16 +8,16 @@ from .base import Settings, Workload, limit, named, numbers, setting
 
 # Microseconds, fitted by least squares to the logarithms of timed runs. See docs/performance.md.
 COSTS = {
-    "offspring": 0.29,
+    "offspring": 0.3,
     "hit": 0.059,  # each gene
-    "node": 0.029,  # each that is computed
-    "rewire": 1.9e-4,  # the last four: for each node of the genome
-    "reorder": 0.034,
+    "node": 0.036,  # each that is computed
+    "rewire": 1.8e-4,  # the last four: for each node of the genome
+    "reorder": 0.035,
     "sort": 0.029,
-    "copy": 0.005,
+    "copy": 0.0036,
 }
-LANE_COSTS = {"circuit": 3.1e-4, "classification": 1e-4, "regression": 1.8e-4}  # for each node
-CONE = 0.087  # the share of the active nodes that depend on one of them
+LANE_COSTS = {"circuit": 3.6e-4, "classification": 9.5e-5, "regression": 2e-4}  # for each node
+CONE = 0.073  # the share of the active nodes that depend on one of them
 MOST_DAG_NODES = 100_000  # one offspring takes time in the square of the nodes
 LEAST_SKIP_RATE = 1e-5  # silent offspring use up no evaluations, so below this a run may never end
 
