@@ -20,8 +20,8 @@ SUMMARY = [
 
 def final_runs(finals: Finals) -> pd.DataFrame:
     """The final runs of every complete condition, indexed by their stored row."""
-    runs = runs_frame(finals.record, finals.ledger)
-    return runs[runs.index.isin([row for rows in finals.rows.values() for row in rows.flat])]
+    rows = sorted(row for rows in finals.rows.values() for row in rows.ravel().tolist())
+    return runs_frame(finals.record, finals.ledger, np.array(rows, int))
 
 
 def group_layout(grid: Grid) -> pd.DataFrame:

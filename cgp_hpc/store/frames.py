@@ -41,11 +41,12 @@ def with_configs(rows: np.ndarray, record: Record) -> pd.DataFrame:
     return frame.join(configs, on="config")
 
 
-def runs_frame(record: Record, ledger: Ledger) -> pd.DataFrame:
+def runs_frame(record: Record, ledger: Ledger, rows: np.ndarray | None = None) -> pd.DataFrame:
     """Indexed by row of the stored table, in an order that does not depend on who ran what."""
-    runs = with_configs(record.runs, record)
+    stored = record.runs if rows is None else record.runs[rows]
+    runs = with_configs(stored, record).set_axis(range(len(stored)) if rows is None else rows)
     runs["protocol"] = record.catalogue.grid.design.protocol
-    runs["superseded"] = ledger.superseded(record.runs)
+    runs["superseded"] = ledger.superseded(stored)
     order = [
         "dataset",
         "variant",
