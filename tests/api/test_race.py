@@ -20,7 +20,9 @@ from helpers import (
 from inline import run_inline
 
 import cgp_hpc
+from cgp_hpc import plugins
 from cgp_hpc.analysis.plackett_luce import sample_weights
+from cgp_hpc.registry import LEARNERS
 
 TUNING = {"strategy": "race", "repeats": 4}
 RACE = {
@@ -131,6 +133,28 @@ def test_more_draws_reuse_the_runs_and_merge(tmp_path):
         assert json.loads(results.record.catalogue.study)["tuning"]["candidates"] == 9
     used = cgp_hpc.load_runs(tmp_path / "out").query("not superseded")
     assert list(used["run_id"]) == list(cgp_hpc.load_runs(many)["run_id"])
+
+
+def test_a_plug_ins_settings_are_raced_and_merged_without_it(tmp_path, no_plugins_left):
+    @plugins.learner
+    def stump(levels=None, pruning=0.0):
+        from sklearn.tree import DecisionTreeClassifier
+
+        return DecisionTreeClassifier(max_depth=levels, ccp_alpha=pruning)
+
+    ranges = {"levels": {"from": 1, "to": 5000}, "pruning": {"from": 1e-3, "to": 1, "scale": "log"}}
+    study = RACE | {
+        "algorithm": {"learner": "stump"} | ranges,
+        "tuning": TUNING | {"candidates": 9},
+    }
+    halves = [run_inline(study | {"datasets": one}, tmp_path / one) for one in ("credit", "cancer")]
+    del LEARNERS._things["stump"]
+    with cgp_hpc.merge(tmp_path / "out", *halves) as results:
+        assert not results.is_partial
+        assert {type(one["levels"]) for one in results.candidates["tuned"]} == {int}
+        # Heavy pruning leaves no split, so a race that works drops it at once.
+        hopeless = [one["pruning"] > 0.35 for one in results.candidates["tuned"]]
+        assert set(results.candidates["runs"][hopeless]) == {2}
 
 
 def test_the_posterior_with_absent_candidates_is_the_exact_one():
