@@ -146,7 +146,7 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
     summary = "cross-validate a formula on a table, and print its model as JSON"
     _add_fit_options(command("fit", "fitting", summary))
 
-    for name in ("run", "plan", "analyse", "replay", "report", "export", "predict"):
+    for name in ("run", "plan", "analyse", "merge", "replay", "report", "export", "predict"):
         load = "load a Python file of plug-ins"
         add = commands.choices[name].add_argument
         add("--plugin", metavar="FILE.py", type=Path, action="append", default=[], help=load)
