@@ -97,7 +97,9 @@ def fit(arguments: Namespace) -> None:
     _say(*describe_dataset(str(arguments.table), dataset))
     for note in dataset.notes:
         _say(f"  {_with_options(note)}")
-    if not arguments.task and all(re.fullmatch(r"[-+.,\d]+", one) for one in dataset.classes):
+    if not arguments.task and all(
+        re.fullmatch(r"[-+.,]*\d[.,\d]*", one) for one in dataset.classes
+    ):
         taken, other = (
             ("classes", "regression") if dataset.classes else ("a quantity", "classification")
         )

@@ -141,6 +141,26 @@ def size_of(atom: Atom) -> int:
     return sum(isinstance(one, int) for one in atoms_in(atom))
 
 
+def depth_of(atom: Atom) -> int:
+    """How many calls stand one inside another."""
+    if isinstance(atom, int):
+        return 0
+    return 1 + max(depth_of(inner) for one in atom.arguments for _, inner in one.terms)
+
+
+def absorbed(one: Sum) -> Iterator[Sum]:
+    """Equal sums with a term fewer: w x + c (x + a) B is c (x + a) (B + w / c) - w a."""
+    weights = {atom: weight for weight, atom in one.terms}
+    for weight, product in one.terms:
+        if isinstance(product, int) or product.name != "mul":
+            continue
+        for factor, other in (product.arguments, product.arguments[::-1]):
+            if len(factor.terms) == 1 and (own := weights.get(atom := factor.terms[0][1])):
+                rest = tuple(term for term in one.terms if term[1] not in (atom, product))
+                joined = call("mul", factor, scaled(other, weight, own))
+                yield add(Sum(one.constant - own * factor.constant, rest), joined)
+
+
 def count_terms(formula: Formula) -> int:
     """Those of its longest output."""
     return max(len(one.terms) for one in formula)

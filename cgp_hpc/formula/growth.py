@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ..objectives.gain import gains
-from .expression import Atom, Sum, count_terms, shape_of
-from .pieces import best_of, gather
+from .expression import Atom, Sum, count_terms, depth_of, shape_of
+from .pieces import MOST_DEPTH, best_of, gather
 from .prices import Prices, regret
 from .proposals import propose
-from .pruning import pruned, shortened, tempered
+from .pruning import compacted, pruned, shortened, tempered
 from .rows import Rows
 from .scene import Scene
 from .tuning import MOST_AT_ONCE, Fitted, Scale, changed, on_rows, scale_of, tuned, tuned_throughout
@@ -21,12 +21,13 @@ MOST_ROWS = 16_384  # that a formula is grown on; its numbers are then fitted on
 SEARCHED_ROWS = 1024  # at first; twice as many after each round that fails
 MOST_LINEAR = 100  # inputs that an output starts with; rounds can add the others
 TRIED = 3  # proposals that are tuned in a round
-PATIENCE = 4  # rounds in a row that may fail, and some more for many outputs
+PATIENCE = 4  # rounds in a row that may fail, and some more for numbers or many classes
 MOST_VOUCHED = 6  # the gain that one row can be evidence for
 SLACK = 10  # a try that is this far behind may still win once every number is tuned
 ENTRY = 3  # what the evolved terms must earn together, beyond their prices and one more choice
 # With more cases in doubt than this, prices rise, so that a term must matter as well as be real.
 ENOUGH_CASES = 1000
+UNMISSED = 1e-3  # a share of a numeric target's variance
 
 
 class Effort(NamedTuple):
@@ -53,6 +54,11 @@ def _luck(before: Fitted, after: Fitted, scale: Scale) -> float:
     return max(0, (before.cost(scale) - after.cost(scale)) / scale.unit - vouched)
 
 
+def _last_input(unmissed_gain: float) -> float:
+    """An input that is in doubt stays only if it would be missed. By chance, 1 in 20 gains 4."""
+    return min(max(unmissed_gain, 1), 4)
+
+
 class Growth:
     def __init__(self, rows: Rows, effort: Effort, rng: np.random.Generator) -> None:
         self._all_rows, self._effort, self._rng = rows, effort, rng
@@ -64,8 +70,8 @@ class Growth:
 
     @property
     def finished(self) -> bool:
-        patience = PATIENCE + min(len(self._failures) // 2, 4)
-        return self.rounds >= self._effort.rounds or self._fruitless >= patience
+        more = min(len(self._failures) // 2, 4) if self._all_rows.has_classes else 2
+        return self.rounds >= self._effort.rounds or self._fruitless >= PATIENCE + more
 
     @property
     def best(self) -> Fitted:
@@ -82,15 +88,22 @@ class Growth:
         )
 
     def _prices(self, fit: Fitted, enough: float = ENOUGH_CASES) -> Prices:
-        scale = scale_of(fit)
-        factor = max(1, fit.loss / scale.unit / enough)
-        if not fit.rows.has_classes:
-            # Where many terms have proved real and little noise is left, the next is likely real.
-            found = sum(term.n_numbers > 0 for term in fit.terms[0])
-            factor *= min(1.5, max(0.3 + 3 * scale.noise, 1.5 - found / 8))
-        # With many cases, an input that is still in doubt is too weak to be missed.
-        penalty, last_input = self._effort.penalty, min(max(fit.loss / scale.unit / 200, 1), 4)
-        return Prices(len(fit.rows.inputs), penalty * factor, penalty, last_input)
+        scale, penalty, n_inputs = scale_of(fit), self._effort.penalty, len(fit.rows.inputs)
+        in_doubt = fit.loss / scale.unit
+        factor = penalty * max(1, in_doubt / enough)
+        if fit.rows.has_classes:
+            return Prices(n_inputs, factor, penalty, _last_input(in_doubt / 200))
+        # Where many terms have proved real and little noise is left, the next is likely real.
+        found = sum(term.n_numbers > 0 for term in fit.terms[0])
+        factor *= min(1.5, max(0.3 + 3 * scale.noise, 1.5 - found / 5))
+        return Prices(n_inputs, factor, penalty, 1)
+
+    def _tidied(self, fit: Fitted) -> Fitted:
+        prices, scale = self._prices(fit), scale_of(fit)
+        if not fit.rows.has_classes:  # doubtful inputs help growth, so they go only now
+            last_input = _last_input(UNMISSED * fit.rows.n_cases / scale.unit)
+            fit = pruned(fit, prices._replace(last_input=last_input), scale)
+        return tuned_throughout(compacted(fit, prices, scale), scale, 4)
 
     def _fit_linear(self, rows: Rows) -> Fitted:
         """Begin with every input, or the most promising of too many, and drop the useless."""
@@ -124,13 +137,12 @@ class Growth:
             tried = tuned(_extended(fit, output, ready), {output: ()}, scale, 3)
             yield pruned(tried, prices, scale)
         pieces, fresh = gather(scene, prices, self._rng), 0
-        if wider := widened(scene, pieces, largest):
+        wider = widened(scene, pieces, largest)
+        if wider and depth_of(wider[1].terms[wider[0]][1]) <= MOST_DEPTH:
             yield tuned(changed(fit, {output: wider[1]}), {output: wider[:1]}, scale, 4, 1)
         for _, atoms in propose(scene.left, pieces, prices, largest, evaluations, self._rng):
-            if (
-                fresh < TRIED
-                and (shape := frozenset(map(shape_of, atoms))) not in self._spent[output]
-            ):
+            shape, depth = frozenset(map(shape_of, atoms)), max(map(depth_of, atoms))
+            if fresh < TRIED and depth <= MOST_DEPTH and shape not in self._spent[output]:
                 self._spent[output].add(shape)
                 fresh, first = fresh + 1, len(fit.terms[output])
                 tried = tuned(_extended(fit, output, atoms), {output: ()}, scale, 1)
@@ -166,7 +178,7 @@ class Growth:
         fit = self.best
         if on_all_rows and fit.rows is not self._all_rows:
             fit = on_rows(self._all_rows, fit.formula)
-        fit = tuned_throughout(fit, scale_of(fit), 4)
+        fit = self._tidied(fit)
         yield tempered(fit, self._prices(fit, enough=np.inf), scale_of(fit))
         while count_terms(fit.formula):
             fit = shortened(fit, scale_of(fit))

@@ -8,11 +8,12 @@ import numpy as np
 from ..objectives.gain import gains
 from ..programs.algebra import log, products
 from .derivatives import MARGIN, Traced
-from .expression import Atom, Call, Sum, alone, atoms_in, scaled, size_of
+from .expression import Atom, Call, Sum, alone, atoms_in, depth_of, scaled, size_of
 from .prices import Prices
 from .scene import Scene
 
 MOST_INPUTS, MOST_CALLS, MOST_BENDS, MOST_LOGS = 64, 16, 6, 6
+MOST_DEPTH = 3  # of calls in a term; more are hard to read
 KNOTS = 7  # quantiles of an input, at which hinges are tried
 POLES = np.array([[0.1], [1]], np.float32)  # below the least value, in distances to the median
 
@@ -89,6 +90,7 @@ def gather(scene: Scene, prices: Prices, rng: np.random.Generator) -> Pieces:
     bends, n_bends = _bends(scene, chosen, rng)
     terms = (term for terms in scene.fit.terms for term in terms)
     known = [one for term in terms for one in _calls(term.atom, term.traced)]
+    known = [one for one in known if depth_of(one[0]) < MOST_DEPTH]
     known = [known[index] for index in rng.permutation(len(known))[:MOST_CALLS]]
     pieces = [(atom, values, prices.input + prices.call) for atom, values in bends]
     pieces += ((index, scene.inputs[index], prices.input) for index in chosen)

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from .expression import Sum, count_terms
-from .prices import Bill, Prices
+from .expression import Sum, absorbed, count_terms
+from .prices import Bill, Prices, regret
 from .tuning import Fitted, Scale, bowl_of, changed, groups, moved, tuned, tuned_throughout
 
 # A weight shrinks by TEMPER times its term's price over its gain, down to this share.
@@ -78,6 +78,15 @@ def pruned(fit: Fitted, prices: Prices, scale: Scale) -> Fitted:
                 fit, most = smaller, most * (len(saved) == most)
             else:
                 most = len(saved) // 2
+    return fit
+
+
+def compacted(fit: Fitted, prices: Prices, scale: Scale) -> Fitted:
+    """Let products take in the terms that they can, unless that makes their numbers large."""
+    for output, one in enumerate(fit.formula):
+        for shorter in (changed(fit, {output: each}) for each in absorbed(one)):
+            if regret(shorter, prices, scale) < regret(fit, prices, scale):
+                return compacted(shorter, prices, scale)
     return fit
 
 

@@ -65,7 +65,7 @@ def scale_of(fit: Fitted) -> Scale:
     noise = max(fit.loss / spare, LEAST_NOISE)
     unit *= rows.n_cases / spare  # numbers that were chosen, and not only fitted, hide more noise
     # The more of the target is noise, the smaller are the true weights likely to be.
-    return Scale(noise, noise * (0.2 + 8 * noise), noise * unit)
+    return Scale(noise, noise * (1 + 8 * noise), noise * unit)
 
 
 def _term(atom: Atom, rows: Rows, precision: float = 0) -> Term:

@@ -22,6 +22,7 @@ from .readable import unit_of
 
 # Numbers are rounded by the first of these that moves the outputs by under UNNOTICED of the noise.
 TOLERANCES, UNNOTICED = (3e-3, 1e-3, 3e-4, 1e-4, 2e-5), 0.02
+LEAST_NOISE = 2e-3  # of the outputs' spread, so that an exact law prints short too
 CHECKED_ROWS = 10_000
 LARGEST_TARGET = 1e30  # so that a sum of terms stays well within float32
 
@@ -69,7 +70,7 @@ class Front:
     def _choose_tolerance(self, problem: Problem, has_classes: bool) -> float:
         rows, point = problem.inputs[:, :: 1 + problem.n_rows // CHECKED_ROWS], self.points[0]
         exact = evaluate(as_program(point.formula, len(rows), self._limits), rows).astype(float)
-        noise = 1.0 if has_classes else point.train_loss**0.5
+        noise = 1.0 if has_classes else max(point.train_loss**0.5, LEAST_NOISE * exact.std())
         for tolerance in TOLERANCES:
             moves = evaluate(self._program(point, tolerance), rows) - exact
             if np.sqrt((moves * moves).mean()) <= UNNOTICED * noise:
