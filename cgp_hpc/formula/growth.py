@@ -28,6 +28,7 @@ ENTRY = 3  # what the evolved terms must earn together, beyond their prices and 
 # With more cases in doubt than this, prices rise, so that a term must matter as well as be real.
 ENOUGH_CASES = 1000
 UNMISSED = 1e-3  # a share of a numeric target's variance
+LEAST_UNIT_SHARE = 3e-5  # of that variance, for a unit of price; a simple term costs about ten
 
 
 class Effort(NamedTuple):
@@ -87,16 +88,18 @@ class Growth:
             self._grown if lead - _luck(self._linear, self._grown, scale) > entry else self._linear
         )
 
-    def _prices(self, fit: Fitted, enough: float = ENOUGH_CASES) -> Prices:
+    def _prices(self, fit: Fitted, *, must_matter: bool = True) -> Prices:
+        """Unless a term must matter too, it need only be real."""
         scale, penalty, n_inputs = scale_of(fit), self._effort.penalty, len(fit.rows.inputs)
         in_doubt = fit.loss / scale.unit
-        factor = penalty * max(1, in_doubt / enough)
+        factor = max(1, must_matter * in_doubt / ENOUGH_CASES)
         if fit.rows.has_classes:
-            return Prices(n_inputs, factor, penalty, _last_input(in_doubt / 200))
+            return Prices(n_inputs, penalty * factor, penalty, _last_input(in_doubt / 200))
         # Where many terms have proved real and little noise is left, the next is likely real.
         found = sum(term.n_numbers > 0 for term in fit.terms[0])
         factor *= min(1.5, max(0.3 + 3 * scale.noise, 1.5 - found / 5))
-        return Prices(n_inputs, factor, penalty, 1)
+        factor = max(factor, must_matter * LEAST_UNIT_SHARE * fit.rows.n_cases / scale.unit)
+        return Prices(n_inputs, penalty * factor, penalty, 1)
 
     def _tidied(self, fit: Fitted) -> Fitted:
         prices, scale = self._prices(fit), scale_of(fit)
@@ -179,7 +182,7 @@ class Growth:
         if on_all_rows and fit.rows is not self._all_rows:
             fit = on_rows(self._all_rows, fit.formula)
         fit = self._tidied(fit)
-        yield tempered(fit, self._prices(fit, enough=np.inf), scale_of(fit))
+        yield tempered(fit, self._prices(fit, must_matter=False), scale_of(fit))
         while count_terms(fit.formula):
             fit = shortened(fit, scale_of(fit))
-            yield tempered(fit, self._prices(fit, enough=np.inf), scale_of(fit))
+            yield tempered(fit, self._prices(fit, must_matter=False), scale_of(fit))
