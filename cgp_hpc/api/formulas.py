@@ -52,9 +52,8 @@ def _validated(kind: Any, fields: Mapping[str, Any]) -> Any:
         return kind.model_validate(fields)
     except ValidationError as error:
         keys, cause = explain(error.errors()[0])
-        raise InputError(
-            f"`{[key for key in keys if isinstance(key, str)][-1]}`: {cause}"
-        ) from None
+        named = [f"`{key}`" for key in keys if isinstance(key, str)]
+        raise InputError(": ".join([*named[-1:], cause])) from None
 
 
 class Estimate(NamedTuple):

@@ -79,8 +79,10 @@ class Growth:
         """Many tries will find something, so the linear model stands unless clearly beaten."""
         if not any(term.n_numbers for terms in self._grown.terms for term in terms):
             return self._grown
-        prices, scale = self._prices(self._grown), scale_of(self._grown)
-        if self._grown.rows.has_classes:  # fitting noise makes the classes look further apart
+        has_classes, scale = self._grown.rows.has_classes, scale_of(self._grown)
+        # As noise vanishes, the price of mattering grows beyond what any rows could vouch for.
+        prices = self._prices(self._grown, must_matter=has_classes)
+        if has_classes:  # fitting noise makes the classes look further apart
             scale = max(scale, scale_of(self._linear), key=lambda one: one.unit)
         lead = regret(self._linear, prices, scale) - regret(self._grown, prices, scale)
         entry = (ENTRY + 2 * math.log(prices.n_inputs)) * self._effort.penalty

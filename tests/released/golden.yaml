@@ -56,3 +56,8 @@ tree, validated:
   compare: {start: [random, decision_tree]}
   folds: 2
   final: {repeats: 1}
+formula:
+  datasets: [credit, page_blocks, nguyen-7]
+  algorithm: {learner: formula, rounds: 4}
+  folds: 2
+  final: {repeats: 1}
