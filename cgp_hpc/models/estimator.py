@@ -1,5 +1,6 @@
 """CGP as scikit-learn estimators."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -54,6 +55,10 @@ class _CGP(ModelEstimator):
         settings = self._settings(CgpSettings, dataset := self._read(X, y))
         if self.restarts < 1:
             raise InputError("restarts: should be at least 1")
+        for key, need in settings.without_effect().items():
+            # Not an error, since a parameter search may well try such a combination.
+            if getattr(settings, key) != getattr(_DEFAULT, key):
+                warnings.warn(f"{key} has no effect, since it needs {need}", stacklevel=2)
         problem, inputs = self._pose(dataset, settings)
         seeds = check_random_state(self.random_state).randint(2**31, size=self.restarts).tolist()
         fits = Parallel(self.n_jobs, require="sharedmem")(

@@ -99,6 +99,8 @@ def _read(
                 column = with_thousands(column, name, *source.range)
             if not np.isnan(column).all():
                 _require_unit(source, numbers.units.get(index, ""), cells.at(0, index))
+            if model.rule == "bits" and (odd := ~np.isin(column, (0, 1))).any():
+                raise InputError(f"{_share(cells, index, odd)} are not 0 or 1, as a circuit needs")
             odd, note = _beyond(source, column), ""
             if odd.any():
                 low, high = map(source.show, source.range or ())

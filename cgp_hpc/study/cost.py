@@ -13,7 +13,7 @@ from .identity import FINAL, TUNING, Config
 from .splits import count_tuning_rows
 
 SHARED_BYTES = 100e6  # of each process: the libraries' code, which a machine holds once
-WORKER_BYTES = 200e6  # Python, NumPy and numba
+WORKER_BYTES = 300e6  # Python, NumPy and numba, which takes a third of this to compile a search
 LEADER_BYTES = 360e6  # those, pandas and matplotlib
 RECORDED_BYTES = {TUNING: 950, FINAL: 2000}  # of the leader's, for each run
 CLASS_PADDING = 16  # rows, since each class fills whole blocks

@@ -89,13 +89,14 @@ class DatasetEntry(Section):
             nearest = suggest(self.name, PROBLEMS)
             raise ValueError(f"unknown data set '{self.name}'; {nearest}. Your own needs a path")
         if self.path and not task_of_file(self.path[0][0]):
-            if self.target is None:
-                raise KeyProblem(("target",), "name the column to predict, or give its number")
             if TASKS[self.task].suffixes:
                 files = ", ".join(TASKS[self.task].suffixes)
                 raise KeyProblem(
                     ("task",), f"{self.task} is not read from a table, but from {files}"
                 )
+            if self.target is None:
+                cause = f"name the column to predict, or give its number: {self.name} is a table"
+                raise KeyProblem(("target",), f"{cause}, going by its file's suffix")
             return self
         given = self.model_dump(exclude_defaults=True).keys()
         if "task" in given and self.task != self.real_task:

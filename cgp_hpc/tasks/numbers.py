@@ -12,6 +12,8 @@ from .task import Decoder, Metric, Problem, Task
 
 NAME = "regression"
 FUNCTIONS = ("add", "cos", "div", "exp", "log", "mul", "sin", "sub")
+LARGEST_TARGET = 1e37
+LEAST_STEPS = 30  # of float32, in the target's deviation: rounding then costs R² under 1e-4
 
 
 class Regression(Task):
@@ -20,6 +22,17 @@ class Regression(Task):
     def defaults(self, learner: str) -> dict[str, Any]:
         own = {"constants": (0.1, 0.5, 1.0, 2.0)} if learner == "cgp" else {}
         return {"score": "r2", "functions": FUNCTIONS, "scale": True, "solved_error": 0.0} | own
+
+    def unlearnable(self, dataset: Dataset) -> str | None:
+        start = f"and programs compute in float32, which cannot hold the target {dataset.target!r}"
+        if (largest := abs(dataset.labels).max()) > LARGEST_TARGET:
+            return f"{start}: it reaches {largest:.3g}. Give it in larger units"
+        mean, deviation = dataset.labels.mean(), dataset.labels.std()
+        step = float(np.spacing(np.float32(abs(mean))))
+        if 1e-14 * abs(mean) < deviation < LEAST_STEPS * step:  # below that, it is constant
+            cure = "Subtract an offset, or give it in smaller units"
+            return f"{start}: it varies by only {deviation:.3g} around {mean:.6g}. {cure}"
+        return None
 
     def summary(self, dataset: Dataset) -> str:
         return (

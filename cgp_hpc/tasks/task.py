@@ -112,6 +112,10 @@ class Task:
         """What is wrong with these settings, to follow "its task is NAME,"."""
         return None
 
+    def unlearnable(self, dataset: Dataset) -> str | None:
+        """Likewise, what is wrong with the data whatever the settings."""
+        return None
+
     def read(self, path: Path) -> Dataset:
         raise NotImplementedError
 

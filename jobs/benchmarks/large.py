@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import psutil
 
 import cgp_hpc
 
@@ -37,9 +36,10 @@ def _workers_peaks() -> Iterator[list[int]]:
 
     def watch() -> None:
         while not done.wait(0.1):
-            for child in psutil.Process().children():
-                with suppress(OSError):
-                    status = Path(f"/proc/{child.pid}/status").read_text()
+            with suppress(OSError):  # any thread or child may end while it is looked at
+                lists = (path.read_text() for path in Path("/proc/self/task").glob("*/children"))
+                for child in " ".join(lists).split():
+                    status = Path(f"/proc/{child}/status").read_text()
                     peaks.extend(1024 * int(kb) for kb in re.findall(r"VmHWM:\s*(\d+)", status))
 
     threading.Thread(target=watch).start()

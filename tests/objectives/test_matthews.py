@@ -78,5 +78,7 @@ def test_an_estimator_takes_it_with_the_other_operators():
     assert fitted.n_iter_ == 50
     with pytest.raises(ValueError, match="dag needs selection: plus"):
         fitted.set_params(dag=True).fit(X, y)
+    with pytest.warns(UserWarning, match="population has no effect"):
+        cgp_hpc.CGPClassifier(metric="matthews", iterations=1, population=9).fit(X, y)
     not_its_own = CgpSettings().values().keys() - fitted.get_params().keys()
     assert not_its_own == {"learner", "score", "filter", "max_correlation", "significance"}

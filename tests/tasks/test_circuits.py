@@ -82,6 +82,11 @@ def test_random_pla_files_match_the_plain_reading(tmp_path, seed):
     assert as_dict(read(tmp_path, text)) == plain_pla(cubes, kind, n_inputs, n_outputs)
 
 
+def test_outputs_may_stand_on_the_next_line(tmp_path):
+    table = read(tmp_path, ".i 2\n.o 1\n.p 2\n01\n1\n1-\n1")
+    assert table.outputs.ravel().tolist() == [0, 1, 1, 1]
+
+
 @pytest.mark.parametrize("direction", [1, -1])
 @pytest.mark.parametrize("width", [8, 16, 32, 64])
 @pytest.mark.parametrize("name", ["parity-3", "adder-3", "encode-4", "decode-2"])
@@ -113,7 +118,7 @@ def test_plu_files_of_any_word_size(tmp_path, name, width, direction):
         ("c.pla", ".i 1\n.o 1\n.type fr\n- 1\n0 0", "line 5: it gives a row the output"),
         ("c.pla", ".i 1\n.o 1\n- -", "every output is a don't-care"),
         ("c.pla", ".i 2\n.o 1\n.ilb a\n11 1", "line 3: .ilb has 1 names for 2"),
-        ("c.pla", ".i 1\n.o 1\n.ilb a\n.ob a\n1 1", "the name 'a' twice"),
+        ("c.pla", ".i 1\n.o 1\n.ilb a\n.ob a\n1 1", "line 4: .* the name 'a' twice"),
         ("c.pla", ".i 1\n.o 1\n1 1\n.e\n0 1", "line 5: there is more after the end"),
         ("c.plu", ".i 2\n.o 1\n12 10", "line 3: 2 numbers, where .i and .o make 3"),
         ("c.plu", ".i 2\n.o 1\n12 10 -1", "line 3: '-1' is not a whole number"),
@@ -212,6 +217,8 @@ def test_predict_and_the_python_export_give_the_table(solved, tmp_path):
     pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(printed)), wanted, check_dtype=False)
     exec(cgp_hpc.load_model(solved, run_id).export("python"), python)
     assert np.array_equal(python["predict"](rows), wanted)
+    with pytest.raises(InputError, match="are not 0 or 1"):
+        cgp_hpc.load_model(solved, run_id).predict(rows.assign(n1=2))
 
 
 def test_only_a_circuit_becomes_hardware(reference):

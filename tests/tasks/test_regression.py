@@ -118,6 +118,22 @@ def test_a_table_in_small_units_is_not_solved_at_once():
     assert regressor.set_params(solved_error=3000).fit(X, 1e8 * y).n_iter_ < 2000
 
 
+@pytest.mark.parametrize(
+    ("offset", "unit", "goal", "message"),
+    [
+        (1.7e9, 10, 0, "varies by only"),
+        (0, 1e-50, 0, "varies by only"),
+        (0, 1e40, 0, "in larger units"),
+        (0, 1e-4, 0.01, "a constant already meets 0.01"),
+    ],
+)
+def test_a_target_that_would_give_a_false_result_is_refused(offset, unit, goal, message):
+    X = np.random.default_rng(1).normal(size=(50, 2))
+    regressor = cgp_hpc.CGPRegressor(metric="mean_absolute_error", solved_error=goal)
+    with pytest.raises(ValueError, match=message):
+        regressor.fit(X, offset + unit * X[:, 0])
+
+
 def houses():
     rng = np.random.default_rng(0)
     table = pd.DataFrame({"area": rng.uniform(40, 200, 150), "kind": rng.choice(["a", "b"], 150)})

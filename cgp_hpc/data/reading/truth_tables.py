@@ -68,6 +68,7 @@ class _File:
                 self.lines.append((number, line))
         self.n_inputs = self._count(".i", MOST_INPUTS, "inputs")
         self.n_outputs = self._count(".o", MOST_OUTPUTS, "outputs")
+        self._join_halves()
         for key in self.keywords.keys() & {".p", ".t"}:
             if (count := self._count(key, 2**40, "lines", least=0)) != len(self.lines):
                 cause = f"{key} announces {count:,} lines, but there are {len(self.lines):,}"
@@ -78,9 +79,16 @@ class _File:
     def fault(self, line: int, cause: str) -> InputError:
         return InputError(f"{self.path}, line {line}: {cause}")
 
+    def _join_halves(self) -> None:
+        """Espresso lets the outputs stand on the line after the inputs."""
+        widths = [len(line) * (len(line.split()) == 1) for _, line in self.lines]
+        if widths == [self.n_inputs, self.n_outputs] * (len(widths) // 2):
+            halves = zip(self.lines[::2], self.lines[1::2], strict=True)
+            self.lines = [(number, f"{one} {other}") for (number, one), (_, other) in halves]
+
     def _note(self, line: int, keyword: str, *words: str) -> None:
         if (key := keyword.lower()) not in KEYWORDS:
-            raise self.fault(line, f"{keyword} is not supported; {suggest(key, KEYWORDS)}")
+            raise self.fault(line, f"{keyword} is not supported, only {', '.join(KEYWORDS)}")
         if key in self.keywords:
             raise self.fault(line, f"{keyword} is given twice")
         self.keywords[key] = line, list(words)
@@ -104,7 +112,8 @@ class _File:
             names[place] = words
         for name, count in Counter(names[0] + names[1]).most_common(1):
             if count > 1:
-                raise InputError(f"{self.path}: .ilb and .ob give the name '{name}' twice")
+                line = max(line for line, words in self.keywords.values() if name in words)
+                raise self.fault(line, f".ilb and .ob give the name '{name}' twice")
         return table._replace(input_names=names[0], output_names=names[1])
 
 

@@ -174,7 +174,7 @@ class Settings:
             return f"its task is {dataset.task}, which needs the score {' or '.join(own)}"
         if self.filter != "none" and task.inputs != "attributes":
             return f"its task is {dataset.task}, whose inputs cannot be filtered"
-        cause = task.unsuitable(self.values())
+        cause = task.unlearnable(dataset) or task.unsuitable(self.values())
         return cause and f"its task is {dataset.task}, {cause}"
 
     def without_effect(self) -> dict[str, str]:

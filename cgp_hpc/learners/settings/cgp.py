@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+from ...data.dataset import Dataset
 from ...registry import CROSSOVERS, FUNCTIONS, LOSSES, METRICS, MUTATIONS, SELECTIONS
 from .base import Settings, Workload, limit, named, numbers, setting
 
@@ -127,6 +128,17 @@ class CgpSettings(Settings):
             return f"solved_error should be at most 1, since it is 1 less the {self.score}"
         if self.generations < 1:
             return f"evaluations must be at least {self._founders + self.n_offspring}"
+        return None
+
+    def unsuitable(self, dataset: Dataset) -> str | None:
+        if cause := super().unsuitable(dataset):
+            return cause
+        metric = METRICS[self.score]
+        if metric.is_error and 0 < (error := -metric.chance(dataset.labels)) <= self.solved_error:
+            return (
+                f"solved_error: a constant already meets {self.solved_error:g}, since its "
+                f"{metric.title} is {error:.3g}; give a smaller one"
+            )
         return None
 
     def _active_nodes(self, work: Workload) -> float:
