@@ -110,7 +110,7 @@ class CgpSettings(Settings):
             if used and self.levels_back:
                 return f"{name} would put nodes beyond levels_back; use one or the other"
         if self.reorder and self.dag:
-            return "with dag the nodes' order means nothing, so reorder would not either"
+            return "with dag the order means nothing, so reorder would not either"
         if self.mates and (self.dag or self.mutation in ("skip", "accumulate")):
             name = "dag" if self.dag else f"mutation: {self.mutation}"
             return f"{name} needs selection: plus, and no crossover"
