@@ -5,12 +5,14 @@ Each part prints a table. docs/performance.md has the current figures.
 """
 
 import argparse
+import sys
 from importlib import import_module
 
 from cgp_hpc.parallel.launcher import use_one_thread
 
 PARTS = {
     "engine": "whole CGP runs, beside plain NumPy and any other program's timings",
+    "against": "this checkout beside --commit: whole studies, operators and a cold start",
     "variants": "each CGP variant on Page Blocks, beside plain NumPy",
     "plugins": "plug-in copies of built-in mutations, beside those: CPU seconds",
     "shapes": "wide, many-class and long tables: time a row, and memory",
@@ -45,6 +47,10 @@ def main() -> None:
     add("--noise", action="store_true", help="add 100 %% noise attributes")
     add("--peer", help="another program's runs as CSV: dataset, nodes, iterations, cpu_seconds")
     add("--save", help="write our runs to this CSV file, with the same columns")
+    add("--commit", default="HEAD", help="for against: the one to compare with")
+    add("--python", default=sys.executable, help="for against: one with that commit's libraries")
+    cases = ["cold", "study", "operators"]
+    add("--cases", nargs="+", choices=cases, default=cases, help="for against")
     add("--replay", help="a results folder whose runs the simulation draws on; default: new runs")
     add("--seeds", type=int, default=10, help="for racing: how many studies")
     add("--keep", metavar="DIR", help="for racing: keep the results there, and resume from them")
