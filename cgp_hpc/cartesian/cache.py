@@ -51,15 +51,21 @@ class ColumnCache(NamedTuple):
     scratch: Scratch
 
 
-def empty_caches(genome: Genome, parents: int, n_blocks: int, room: int) -> ColumnCache:
-    """Room for the inputs and `room` more columns. Only the outputs are listed as active."""
+def empty_caches(
+    genome: Genome, parents: int, n_blocks: int, room: int, used: np.ndarray | None = None
+) -> ColumnCache:
+    """Room for the inputs and `room` more columns. Only the outputs are listed as active.
+
+    `used` values of the right size serve again, since fresh memory is slow on its first use.
+    """
     size, n_inputs = len(genome.genes), genome.n_inputs
     # The parents, as many winners, and one offspring on trial each hold at most a column a node.
     most = (2 * parents + 1) * (genome.first_output - n_inputs)
     room = min(room, most)
     stride = n_blocks | 1  # an odd stride spreads a tile's columns over the CPU's cache sets
+    length = (n_inputs + room) * stride
     columns = Columns(
-        values=aligned_blocks((n_inputs + room) * stride),
+        values=used if used is not None and len(used) == length else aligned_blocks(length),
         stride=stride,
         spare=np.arange(n_inputs + most - 1, n_inputs - 1, -1) * stride,
         n_spare=np.array([most], np.uint32),
@@ -91,14 +97,16 @@ def cache_in(caches: ColumnCache, slot: int) -> ColumnCache:
 
 @inline
 def is_active(cache: ColumnCache, position: int) -> bool:
-    return cache.column[position] != ABSENT
+    return cache.column[unsigned(position)] != ABSENT
 
 
 @inline
 def alters(genome: Genome, cache: ColumnCache, old: np.ndarray) -> bool:
     """Whether a position that had these genes is active, and now computes something else."""
+    if not is_active(cache, old[POSITION]):
+        return False
     new = genome.genes[old[POSITION]]
-    return is_active(cache, old[POSITION]) & (
+    return (
         (new[FUNCTION] != old[FUNCTION])
         | (new[LEFT] != old[LEFT])
         | ((new[RIGHT] != old[RIGHT]) & (genome.arity[new[FUNCTION]] == 2))
@@ -133,8 +141,10 @@ def release(columns: Columns, column: int) -> None:
 
 @inline
 def discard(columns: Columns, child: Offspring) -> None:
-    for index in range(child.tally[0].steps - 1, -1, -1):
-        _free(columns, child.steps[index].result)
+    height, count = columns.n_spare[0], child.tally[0].steps
+    for index in range(count):
+        columns.spare[unsigned(height + index)] = child.steps[unsigned(count - 1 - index)].result
+    columns.n_spare[0] += count
 
 
 @inline

@@ -6,11 +6,14 @@ that they wake. Everything else keeps the parent's column.
 
 import numpy as np
 
-from ..compiler.jit import inline
+from ..compiler.jit import either, inline, unsigned
+from ..compiler.lanes import count_bits
 from .cache import ABSENT, ColumnCache, alters, take_column
 from .genome import FUNCTION, POSITION, Genome, sources
 from .offspring import Offspring
 from .operators.mutation import reveal
+
+WORD = 64  # bits
 
 
 @inline
@@ -33,30 +36,26 @@ def mark_altered(genome: Genome, cache: ColumnCache, child: Offspring) -> int:
 
 @inline
 def _list_dependants(genome: Genome, cache: ColumnCache, first: int) -> int:
-    count, stale = 0, cache.scratch.stale
-    for place in range(first, cache.n_active[0]):
-        wiring = cache.active[place]
-        depends = stale[wiring.position] | stale[wiring.left] | stale[wiring.right]
-        stale[wiring.position] = depends
-        cache.scratch.pending[count] = wiring.position
-        count += depends
+    count, stale, pending = 0, cache.scratch.stale, cache.scratch.pending
+    # The marks gather in a word, since loads may have to wait for a store whose place is unknown.
+    for start in range(first, cache.n_active[0], WORD):
+        marks, bit = unsigned(0), unsigned(1)
+        for place in range(start, min(start + WORD, cache.n_active[0])):
+            wiring = cache.active[unsigned(place)]
+            position = wiring.position
+            depends = stale[position] = stale[position] | stale[wiring.left] | stale[wiring.right]
+            marks, bit = marks | (bit * unsigned(depends)), bit + bit
+        while marks:
+            lower = marks - unsigned(1)
+            place = start + count_bits(lower & ~marks)
+            pending[unsigned(count)] = cache.active[unsigned(place)].position
+            marks, count = marks & lower, count + 1
     if genome.dag:  # the parent's order may not suit the child
         count = 0
         for position in cache.scratch.order:
-            cache.scratch.pending[count] = position
+            pending[count] = position
             count += stale[position]
     return count
-
-
-@inline
-def _add_step(genome: Genome, cache: ColumnCache, child: Offspring, node: int) -> None:
-    left, right = sources(genome, node)
-    step, replaced = child.steps[child.tally[0].steps], child.replaced[child.tally[0].steps]
-    child.tally[0].steps += 1
-    step.function = genome.genes[node, FUNCTION]
-    step.a, step.b = cache.column[left], cache.column[right]
-    replaced.position, replaced.column = node, cache.column[node]
-    step.result = cache.column[node] = take_column(cache.columns)
 
 
 @inline
@@ -64,29 +63,34 @@ def plan_steps(
     genome: Genome, cache: ColumnCache, child: Offspring, first: int, stream: np.ndarray
 ) -> None:
     """Fill the child's steps and outputs, from the marks at place `first` and after."""
-    child.tally[0].steps = 0
+    column, path, columns = cache.column, cache.scratch.path, cache.columns
     for output in range(len(child.outputs)):
-        child.outputs[output] = cache.column[genome.first_output + output]
-    known, path = cache.n_active[0], cache.scratch.path
+        child.outputs[output] = column[unsigned(genome.first_output + output)]
+    known, count = cache.n_active[0], 0
     for index in range(_list_dependants(genome, cache, first)):
-        path[0] = cache.scratch.pending[index]
-        cache.scratch.stale[path[0]] = False
-        depth = 0
-        while depth >= 0:
-            position = path[depth]
+        position, depth = cache.scratch.pending[index], 0
+        cache.scratch.stale[position] = False
+        while True:
             left, right = sources(genome, position)
-            source = left if cache.column[left] == ABSENT else right
-            if cache.column[source] == ABSENT:
-                reveal(genome, source, known, child, stream)
-                known += 1
-                depth += 1
-                path[depth] = source
+            a, b = column[left], column[right]
+            if (a == ABSENT) | (b == ABSENT):  # wake that source first
+                path[unsigned(depth)], position = position, either(a == ABSENT, left, right)
+                reveal(genome, position, known, child, stream)
+                known, depth = known + 1, depth + 1
                 continue
+            if position >= genome.first_output:
+                child.outputs[position - genome.first_output] = a
+                break
+            step, replaced = child.steps[unsigned(count)], child.replaced[unsigned(count)]
+            step.function, step.a, step.b = genome.genes[position, FUNCTION], a, b
+            replaced.position, replaced.column = position, column[position]
+            step.result = column[position] = take_column(columns)
+            count += 1
+            if depth == 0:
+                break
             depth -= 1
-            if position < genome.first_output:
-                _add_step(genome, cache, child, position)
-            else:
-                child.outputs[position - genome.first_output] = cache.column[source]
+            position = path[unsigned(depth)]
+    child.tally[0].steps = count
     # The walk borrowed `column` for the child; it goes back to describing the parent.
-    for index in range(child.tally[0].steps):
-        cache.column[child.replaced[index].position] = child.replaced[index].column
+    for index in range(count):
+        column[unsigned(child.replaced[index].position)] = child.replaced[index].column

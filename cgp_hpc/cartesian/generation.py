@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..compiler.jit import copy, kernel, splice
+from ..compiler.jit import copy, rolled_kernel, splice
 from ..compiler.linking import call, reference
 from ..compiler.rng import below
 from ..objectives.objective import focus
@@ -117,7 +117,7 @@ def _succeed(
             call(rules.operators.move_nodes, (stock, slot))
 
 
-@kernel
+@rolled_kernel
 def evolve(parents: Parents, brood: Offspring, rules: Rules, history: History, effort: int) -> bool:
     """Run until the search ends, `improvements` is full, or about `effort` node-blocks are spent.
 
@@ -142,7 +142,7 @@ def evolve(parents: Parents, brood: Offspring, rules: Rules, history: History, e
     return True
 
 
-@kernel
+@rolled_kernel
 def evaluate_afresh(
     parents: Parents, slot: int, brood: Offspring, stream: np.ndarray, limit: int, caches: bool
 ) -> int:

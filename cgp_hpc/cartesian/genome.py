@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiler.jit import inline, unsigned
+from ..compiler.jit import either, inline, signed, unsigned
 from ..compiler.rng import below
 from ..programs.functions import arities
 from ..programs.program import NODE, UNUSED, Program
@@ -106,40 +106,48 @@ def mark_active(genome: Genome, active: np.ndarray) -> None:
 def redraw(genome: Genome, position: int, gene: int, stream: np.ndarray) -> None:
     """Give a gene another legal value, if it has one."""
     # Which gene is hit cannot be predicted, so both cases share one path with no branch.
-    old: int = genome.genes[position, gene]
-    is_function, is_node = gene == FUNCTION, position < genome.first_output
-    out_of_reach = max(position - genome.n_inputs - genome.levels_back, 0) * is_node
-    n_sources = min(position, genome.first_output) - out_of_reach
-    choices = n_sources + is_function * (len(genome.functions) - n_sources)
+    genes = genome.genes[unsigned(position)]
+    old, is_function = signed(genes[unsigned(gene)]), gene == FUNCTION
+    out_of_reach, n_sources = 0, genome.first_output
+    if position < genome.first_output:
+        out_of_reach = max(position - genome.n_inputs - genome.levels_back, 0)
+        n_sources = position - out_of_reach
+    choices = either(is_function, len(genome.functions), n_sources)
     if choices > 1:
         other = below(stream, choices - 1)
-        place = other * is_function
-        place += (genome.functions[place] >= old) & is_function
-        other += other >= old - out_of_reach * (old >= genome.n_inputs)
-        source = other + out_of_reach * (other >= genome.n_inputs)
-        genome.genes[position, gene] = source + is_function * (genome.functions[place] - source)
+        place = either(is_function, other, 0)
+        place += (genome.functions[unsigned(place)] >= old) & is_function
+        if out_of_reach:
+            other += other >= old - either(old >= genome.n_inputs, out_of_reach, 0)
+            other += either(other >= genome.n_inputs, out_of_reach, 0)
+        else:
+            other += other >= old
+        genes[unsigned(gene)] = either(is_function, genome.functions[unsigned(place)], other)
+
+
+@inline
+def _genes_of(row: np.ndarray) -> tuple[int, int, int]:
+    return row[FUNCTION], row[LEFT], row[RIGHT]
 
 
 @inline
 def remember(genome: Genome, position: int, change: np.ndarray) -> None:
-    for gene in range(N_GENES):
-        change[gene] = genome.genes[position, gene]
+    change[FUNCTION], change[LEFT], change[RIGHT] = _genes_of(genome.genes[unsigned(position)])
     change[POSITION] = position
 
 
 @inline
 def apply_changes(genome: Genome, changes: np.ndarray) -> None:
     for index in range(len(changes)):
-        for gene in range(N_GENES):
-            genome.genes[changes[index, POSITION], gene] = changes[index, gene]
+        genes = genome.genes[changes[index, POSITION]]
+        genes[FUNCTION], genes[LEFT], genes[RIGHT] = _genes_of(changes[index])
 
 
 @inline
 def exchange(genome: Genome, changes: np.ndarray) -> None:
     """Turn a mutated genome back into the parent, and its remembered genes into the mutation."""
     for index in range(len(changes)):
-        position = changes[index, POSITION]
-        for gene in range(N_GENES):
-            kept = genome.genes[position, gene]
-            genome.genes[position, gene] = changes[index, gene]
-            changes[index, gene] = kept
+        change, genes = changes[index], genome.genes[changes[index, POSITION]]
+        mutated = _genes_of(genes)
+        genes[FUNCTION], genes[LEFT], genes[RIGHT] = _genes_of(change)
+        change[FUNCTION], change[LEFT], change[RIGHT] = mutated

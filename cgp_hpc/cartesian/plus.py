@@ -7,12 +7,16 @@ from .history import PARENT
 from .operators.dag import sort_nodes
 from .search import Search
 
-MOST_PATIENCE = 25  # so that at most one part in 25 of a long search goes on repacking rows
+MOST_PATIENCE = 25  # so that one part in 25 of a long search may go on repacking, and on reviews
+REVIEWS = 6  # from one repacking to the next
+REVIEW_COST = 15_000  # in node-blocks; each entry of the routes adds about one more
 
 
 class PlusSearch(Search):
     def _begin(self) -> None:
         self._patience, self._found_at_repack, self._until_repack = 1.0, 0, 0
+        self._least_between_reviews = MOST_PATIENCE * (REVIEW_COST + self._bench.routes.size)
+        self._until_review = MOST_PATIENCE * REVIEW_COST
         self.start_from(self.founders[: self.strategy.parents])
         self.rules = self._new_rules(self.parents.caches)
 
@@ -24,8 +28,12 @@ class PlusSearch(Search):
                 if len(self._improvements) > self._found_at_repack:
                     self._found_at_repack = len(self._improvements)
                     self.repack()
-            effort = min(effort, self._until_repack)
+            if self._until_review <= 0:
+                self._until_review = max(self._repack_every // REVIEWS, self._least_between_reviews)
+                self.objective.review()
+            effort = min(effort, self._until_repack, self._until_review)
             self._until_repack -= effort
+            self._until_review -= effort
         while not evolve(self.parents, self.brood, self.rules, self.history, effort):
             self._room *= 2
             self.start_from(self.genomes())
@@ -58,7 +66,7 @@ class PlusSearch(Search):
         while any(self._evaluate(slot, caches=True) == NO_ROOM for slot in range(len(genomes))):
             self._grow_cache(genomes)
         per_block = 200 + 8 * len(self.inputs) + int(self.parents.caches.n_active.sum())
-        self._repack_every = int(self._patience * (40_000 + self.objective.n_blocks * per_block))
+        self._repack_every = int(self._patience * (100_000 + self.objective.n_blocks * per_block))
         self._until_repack = self._repack_every
 
     def repack(self) -> None:
@@ -67,6 +75,5 @@ class PlusSearch(Search):
         numbers = caches.column[best, -self.objective.n_outputs :] // caches.columns.stride
         outputs = by_column(caches.columns, self.objective.n_blocks)[numbers]
         self.objective.adapt(self.parents.state, best, outputs)
-        del caches, outputs  # or the old cache would outlive the new one's first use
         self._patience = min(1.5 * self._patience, MOST_PATIENCE)
         self.start_from(self.genomes())

@@ -16,7 +16,7 @@ from .genome import Genome, Shape, random_genome
 from .history import Rules, is_over, new_history
 from .offspring import new_brood
 from .operators.linked import Stock, link_operators
-from .operators.mutation import Mutation
+from .operators.mutation import Mutation, strides
 from .operators.reorder import new_shuffle
 from .operators.selection import PLUS
 from .parents import Parents
@@ -62,6 +62,7 @@ class Search(ABC):
     """What the ways of breeding share: the start, the cache's upkeep, and the record."""
 
     rules: Rules
+    _values: np.ndarray | None = None
 
     def __init__(
         self, inputs: np.ndarray, objective: Objective, strategy: Strategy, rng: np.random.Generator
@@ -168,7 +169,8 @@ class Search(ABC):
     def _empty_cache(self, genomes: list[Genome]) -> None:
         first, n_blocks = genomes[0], self.objective.n_blocks
         stacked = first._replace(genes=np.array([genome.genes for genome in genomes]))
-        caches = empty_caches(first, len(genomes), n_blocks, self._room)
+        caches = empty_caches(first, len(genomes), n_blocks, self._room, self._values)
+        self._values = caches.columns.values
         state = self.objective.new_state(len(genomes), len(self.brood.tally))
         # This frees the old cache before the new one's pages are touched.
         self.parents = Parents(stacked, caches, state, self._bench)
@@ -182,7 +184,8 @@ class Search(ABC):
         strategy, genomes = self.strategy, self.parents.genomes
         eager = bool(strategy.dag or strategy.mates)
         own = np.array(strategy.mutation_settings, float)
-        mutation = Mutation(float(strategy.mutation_rate), self._stream, eager, own)
+        rate = float(strategy.mutation_rate)
+        mutation = Mutation(rate, self._stream, eager, own, strides(rate))
         shuffle = new_shuffle((strategy.reorder or strategy.dag) * genomes.genes.shape[1])
         stock = Stock(genomes, caches, self.brood, mutation, shuffle)
         return Rules(

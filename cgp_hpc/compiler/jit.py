@@ -14,27 +14,39 @@ from numba.core.registry import CPUDispatcher
 from numba.extending import intrinsic, overload
 
 from .disk_cache import CachedKernel
+from .pipeline import KERNEL_COMPILERS, Part, PartCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _FLAGS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-unsigned = np.uint64  # as an index, it spares the work of allowing for a negative one
+_PART = {"no_cpython_wrapper": True, **_FLAGS}
+unsigned: Any = np.uint64  # as an index, it spares the work of allowing for a negative one
+signed: Any = np.int64
 
 
-def kernel(function: Function, *, cached: bool = True, from_python: bool = True) -> Function:
+def kernel(
+    function: Function, *, cached: bool = True, from_python: bool = True, unrolled: bool = True
+) -> Function:
     """An entry point, which is kept on disk. It releases the GIL."""
     options = {"nopython": True, "nogil": True, "no_cpython_wrapper": not from_python, **_FLAGS}
-    return cast(Function, (CachedKernel if cached else CPUDispatcher)(function, {}, options))
+    dispatcher, compiler = CachedKernel if cached else CPUDispatcher, KERNEL_COMPILERS[unrolled]
+    return cast(Function, dispatcher(function, {}, options, compiler))
+
+
+def rolled_kernel(function: Function) -> Function:
+    """For loops that are short and of unforeseeable length, where unrolling only costs time."""
+    return kernel(function, unrolled=False)
 
 
 def helper(function: Function) -> Function:
     """A part of several kernels, too large to copy into each. Python cannot call it."""
-    return cast(Function, njit(function, no_cpython_wrapper=True, **_FLAGS))
+    return cast(Function, Part(function, {}, {"nopython": True, **_PART}, PartCompiler))
 
 
 def inline(function: Function) -> Function:
     """A part of a kernel that costs no call. Python cannot call it."""
-    return cast(Function, njit(function, forceinline=True, no_cpython_wrapper=True, **_FLAGS))
+    options = {"nopython": True, "forceinline": True, **_PART}
+    return cast(Function, Part(function, {}, options, PartCompiler))
 
 
 def splice(function: Function) -> Function:
@@ -47,8 +59,9 @@ def method(default: Function) -> Function:
 
     The choice is made when compiling, so each class gets its own machine code, with no branch.
     """
+    options = {"forceinline": True, "pipeline_class": PartCompiler, **_PART}
 
-    @overload(default, jit_options={"forceinline": True, **_FLAGS}, strict=False)
+    @overload(default, jit_options=options, strict=False)
     def _(owner: Any, *_: Any) -> Any:
         return getattr(owner.instance_class, default.__name__, default)
 
@@ -76,6 +89,19 @@ def switch(cases: Mapping[int, Callable[..., None]]) -> Any:
         return types.void(code, arguments), generate
 
     return jump
+
+
+@intrinsic
+def either(typing: Any, condition: Any, a: Any, b: Any) -> Any:
+    """`a if condition else b`, with no branch: for a condition that the CPU cannot foresee."""
+    kind = types.unliteral(typing.unify_types(a, b))
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        chosen = builder.select(*values)
+        chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return chosen
+
+    return kind(types.boolean, kind, kind), generate
 
 
 @inline

@@ -13,10 +13,11 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 WIDTH = 32  # rows in a block
 MASK = np.dtype(f"uint{WIDTH}")  # one bit for each of them
+CACHE_LINE = 64  # bytes
 Block = Any  # a Lanes value; it exists only inside compiled code
 
 
@@ -57,19 +58,23 @@ def _broadcast(context: Any, builder: Any, values: Any, kinds: Any, lanes: Lanes
 
 
 def _define(operation: Callable[..., Any], emit: Callable[..., Any], *, test: bool = False) -> None:
-    @intrinsic
-    def lanewise(_: Any, a: Any, b: Any) -> Any:
-        lanes = _lanes_among(a, b)
+    @type_callable(operation)
+    def _(_: Any) -> Any:
+        def result(a: types.Type, b: types.Type) -> Any:
+            lanes = _lanes_among(a, b)
+            return Lanes(types.boolean) if lanes and test else lanes
 
-        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            operands = _broadcast(context, builder, args, signature.args, lanes)
-            return emit(builder, isinstance(lanes.dtype, types.Float), *operands)
+        return result
 
-        return (Lanes(types.boolean) if test else lanes)(a, b), generate
-
-    @overload(operation, jit_options={"forceinline": True})
-    def _(a, b):  # type: ignore[no-untyped-def]  # numba compares this signature with the lambda's
-        return (lambda a, b: lanewise(a, b)) if _lanes_among(a, b) else None
+    @lower_builtin(operation, Lanes, Lanes)
+    @lower_builtin(operation, Lanes, types.Number)
+    @lower_builtin(operation, types.Number, Lanes)
+    @lower_builtin(operation, Lanes, types.Boolean)
+    @lower_builtin(operation, types.Boolean, Lanes)
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        lanes = _lanes_among(*signature.args)
+        operands = _broadcast(context, builder, args, signature.args, lanes)
+        return emit(builder, isinstance(lanes.dtype, types.Float), *operands)
 
 
 def _instruction(for_floats: str, for_integers: str) -> Callable[..., Any]:
@@ -177,6 +182,23 @@ def store(_: Any, array: Any, block: Any, value: Any) -> Any:
         builder.store(lanes, _block_address(context, builder, signature, args), align=1)
 
     return types.void(array, block, value), generate
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, block: Any) -> Any:
+    """Start to bring a block into the CPU's cache."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        start = builder.bitcast(
+            _block_address(context, builder, signature, args), cgutils.voidptr_t
+        )
+        hints = [cgutils.int32_t(hint) for hint in (0, 3, 1)]  # to read, into every level, as data
+        kind = ir.FunctionType(ir.VoidType(), [start.type, *(hint.type for hint in hints)])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        for offset in range(0, WIDTH * array.dtype.bitwidth // 8, CACHE_LINE):
+            builder.call(function, [builder.gep(start, [cgutils.int32_t(offset)]), *hints])
+
+    return types.void(array, block), generate
 
 
 @intrinsic

@@ -35,21 +35,21 @@ def link(
     name: str,
     example: tuple[Any, ...],
     *,
-    built_in: bool = True,
     builds: Collection[str] = (),
     from_python: bool = False,
+    unrolled: bool = True,
 ) -> Linked:
     """Compile for arguments of the example's types. Every `call` must pass exactly those.
 
     `builds` has a digest of each plug-in that it calls, or "" for one that must not go to disk.
     """
     # The name is the machine code's, in this process and on disk.
-    if not (cached := built_in and all(builds)):
+    if not (cached := all(builds)):
         name = f"plug_in_{next(_plug_ins)}"
     elif builds:
         name += "_" + hashlib.sha256(" ".join(builds).encode()).hexdigest()[:24]
     function.__qualname__ = name
-    compiled: Any = kernel(function, cached=cached, from_python=from_python)
+    compiled: Any = kernel(function, cached=cached, from_python=from_python, unrolled=unrolled)
     signature = tuple(
         types.CPointer(typeof(one.value)) if isinstance(one, Reference) else typeof(one)
         for one in example

@@ -1,6 +1,10 @@
 """Random numbers in compiled code: SplitMix64, whose whole state is one array element."""
 
+from typing import Any
+
 import numpy as np
+from numba.core import cgutils
+from numba.extending import intrinsic
 
 from .jit import inline
 
@@ -9,6 +13,18 @@ MOST_CHOICES = 2**24
 
 def new_stream(rng: np.random.Generator) -> np.ndarray:
     return rng.integers(2**64, size=1, dtype=np.uint64)
+
+
+@intrinsic
+def borrow(_: Any, stream: Any) -> Any:
+    """A copy that can stay in a register, for a loop of many draws. Copy its state back after."""
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        array = context.make_array(stream)(context, builder, values[0])
+        array.data = cgutils.alloca_once_value(builder, builder.load(array.data))
+        return array._getvalue()
+
+    return stream(stream), generate
 
 
 @inline

@@ -10,64 +10,72 @@ from typing import NamedTuple
 import numpy as np
 
 from ..compiler.jit import inline, unsigned
-from ..compiler.lanes import MASK, WIDTH, Block, count_bits, load, store, to_mask, where
-from .rows import Blocks
+from ..compiler.lanes import (
+    MASK,
+    WIDTH,
+    Block,
+    count_lane_bits,
+    load,
+    store,
+    to_mask,
+    total,
+    where,
+    widen,
+)
+from .rows import Groups
 from .trial import Trial, count_changed, has_changed, output_block
 
 ALL_LANES = 2**WIDTH - 1
-UNLISTED = -1
+UNLISTED = 0  # an entry that stays empty
 
 
 class Mistakes(NamedTuple):
-    """A suspect is a block in which a parent has had a wrong row since the cache was filled."""
+    """A suspect is a group in which a parent has had a wrong row since the cache was filled."""
 
-    wrong: np.ndarray  # by block: a mask of the rows that the parent gets wrong
-    suspects: np.ndarray
-    entry: np.ndarray  # by block: its index in `suspects`, or UNLISTED
+    wrong: np.ndarray  # by group: a mask of the rows that the parent gets wrong
+    entry: np.ndarray  # by group: its place among the suspects, or UNLISTED
+    n_entries: np.ndarray
     beaten: np.ndarray  # [output, entry]: rows where this output beats the right one
-    n_suspects: np.ndarray
-    # The rest describes the offspring on trial.
-    settled: np.ndarray  # by block; always empty unless it is a suspect
-    still_beaten: np.ndarray  # by entry: rows beaten by an output that has not changed
+    target: np.ndarray  # by entry, as in `Groups`
+    weight: np.ndarray
+    settled: np.ndarray  # by entry, for the offspring on trial
 
 
-def empty_mistakes(parents: int, n_outputs: int, n_blocks: int) -> Mistakes:
+def empty_mistakes(parents: int, n_outputs: int, n_groups: int) -> Mistakes:
     """With a leading axis, for the parents, on the fields that outlast a trial."""
-    entries = -(-n_blocks // WIDTH) * WIDTH  # masks are read a vector at a time
+    entries = (n_groups // WIDTH + 1) * WIDTH  # they are read a vector at a time
     return Mistakes(
-        wrong=np.zeros((parents, n_blocks), MASK),
-        suspects=np.zeros((parents, n_blocks), np.uint32),
-        entry=np.full((parents, n_blocks), UNLISTED),
+        wrong=np.zeros((parents, n_groups), MASK),
+        entry=np.full((parents, n_groups), UNLISTED, np.uint32),
+        n_entries=np.ones((parents, 1), np.uint32),
         beaten=np.zeros((parents, n_outputs, entries), MASK),
-        n_suspects=np.zeros((parents, 1), np.int64),
-        settled=np.zeros((parents, n_blocks), MASK),
-        still_beaten=np.zeros(entries, MASK),
+        target=np.zeros((parents, entries), np.float32),
+        weight=np.zeros((parents, entries), np.int64),
+        settled=np.zeros(entries, MASK),
     )
 
 
 @inline
 def mistakes_in(mistakes: Mistakes, slot: int) -> Mistakes:
-    wrong, suspects, entry, beaten, n_suspects, settled, still_beaten = mistakes
+    wrong, entry, n_entries, beaten, target, weight, settled = mistakes
     at = unsigned(slot)
-    own = wrong[at], suspects[at], entry[at], beaten[at], n_suspects[at], settled[at]
-    return Mistakes(*own, still_beaten)
+    return Mistakes(
+        wrong[at], entry[at], n_entries[at], beaten[at], target[at], weight[at], settled
+    )
 
 
 @inline
-def settle(mistakes: Mistakes, blocks: Blocks, trial: Trial) -> int:
+def settle(mistakes: Mistakes, trial: Trial) -> int:
     """Find the settled rows; return their weight."""
-    n_suspects = mistakes.n_suspects[0]
-    for group in range((n_suspects + WIDTH - 1) // WIDTH):
-        masks = load(mistakes.still_beaten, group) & 0
-        for output in trial.changed[count_changed(trial) :]:
-            masks = masks | load(mistakes.beaten[output], group)
-        store(mistakes.still_beaten, group, masks)
-    error = 0
-    for entry in range(n_suspects):
-        block = mistakes.suspects[entry]
-        settled = mistakes.still_beaten[entry] * (not has_changed(trial, blocks.target[block]))
-        mistakes.settled[block] = settled
-        error += count_bits(settled) * blocks.weight[block]
+    error, n_changed = 0, count_changed(trial)
+    for vector in range((mistakes.n_entries[0] + WIDTH - 1) // WIDTH):
+        masks, targets = load(mistakes.settled, vector) & 0, load(mistakes.target, vector)
+        for output in trial.changed[n_changed:]:
+            masks = masks | load(mistakes.beaten[output], vector)
+        for output in trial.changed[:n_changed]:
+            masks = where(targets == output, 0, masks)
+        store(mistakes.settled, vector, masks)
+        error += total(widen(count_lane_bits(masks)) * load(mistakes.weight, vector))
     return error
 
 
@@ -86,20 +94,24 @@ def _beaten_rows(trial: Trial, rival: int, target: int, block: int) -> int:
 
 
 @inline
-def keep_mistakes(mistakes: Mistakes, blocks: Blocks, trial: Trial, wrong: np.ndarray) -> None:
+def _note_beaters(mistakes: Mistakes, groups: Groups, trial: Trial, group: int, block: int) -> None:
+    target = groups.target[group]
+    if mistakes.entry[group] == UNLISTED:
+        entry = mistakes.entry[group] = mistakes.n_entries[0]
+        mistakes.target[entry], mistakes.weight[entry] = target, groups.weight[group]
+        mistakes.n_entries[0] += 1
+    for index in range(len(trial.outputs) if has_changed(trial, target) else count_changed(trial)):
+        rival = trial.changed[index]
+        beaten = _beaten_rows(trial, rival, target, block) & groups.filled[group]
+        mistakes.beaten[rival, mistakes.entry[group]] = beaten
+
+
+@inline
+def keep_mistakes(mistakes: Mistakes, groups: Groups, trial: Trial, wrong: np.ndarray) -> None:
     """Make the offspring's mistakes, which `wrong` lists, the parent's."""
-    n_outputs, n_suspects = len(trial.outputs), mistakes.n_suspects
-    for block in range(len(blocks.target)):
-        wrong_in_either = mistakes.wrong[block] | wrong[block]
-        mistakes.wrong[block] = wrong[block]
-        if n_outputs == 1 or not wrong_in_either:
-            continue
-        if mistakes.entry[block] == UNLISTED:
-            mistakes.entry[block] = n_suspects[0]
-            mistakes.suspects[n_suspects[0]] = block
-            n_suspects[0] += 1
-        target = blocks.target[block]
-        for index in range(n_outputs if has_changed(trial, target) else count_changed(trial)):
-            rival = trial.changed[index]
-            beaten = _beaten_rows(trial, rival, target, block) & blocks.filled[block]
-            mistakes.beaten[rival, mistakes.entry[block]] = beaten
+    block = 0
+    for group in range(len(wrong)):
+        block += group == groups.first[block + 1]
+        if (mistakes.wrong[group] | wrong[group]) and len(trial.outputs) > 1:
+            _note_beaters(mistakes, groups, trial, group, block)
+        mistakes.wrong[group] = wrong[group]

@@ -36,7 +36,7 @@ class Objective(ABC):
     n_outputs: int
     n_lanes: int  # in a column; a whole number of blocks
     tolerance = 0  # errors this close are equal: rounding must not break exact ties
-    adapts = False  # whether `adapt` is worth a fresh cache
+    adapts = False  # whether it has `review`, and an `adapt` that is worth a fresh cache
 
     @property
     def n_blocks(self) -> int:
@@ -62,14 +62,22 @@ class Objective(ABC):
         """Arrange the rows from now on to suit this parent, which has outputs [output, lane]."""
         raise NotImplementedError
 
+    def routes(self) -> np.ndarray:
+        """uint32 [route, place]: orders in which to try the blocks. `review` may rewrite them."""
+        return np.arange(self.n_blocks, dtype=np.uint32)[None]
+
+    def review(self) -> None:
+        """If it adapts: now and then, draw on what `note_loser` has gathered."""
+        raise NotImplementedError
+
     def interpreter(self, functions: Sequence[int]) -> int:
         """The address that `compute` gets, for steps of these functions."""
-        return interpreter().address
+        return interpreter(max(functions)).address
 
 
 @method
 def focus(state: State, slot: int, index: int) -> State:
-    """What the next five see: the state of the parent in a slot, and of the index'th offspring."""
+    """What the next ones see: the state of the parent in a slot, and of the index'th offspring."""
     return state
 
 
@@ -80,9 +88,9 @@ def known_error(state: State, trial: Trial) -> int:
 
 
 @method
-def can_wait(state: State, block: int) -> bool:
-    """Whether the block can add nothing to the known error."""
-    return False
+def choose_route(state: State, trial: Trial) -> int:
+    """Which of `Objective.routes` is likeliest to show soon that the offspring loses."""
+    return 0
 
 
 @method
@@ -95,6 +103,11 @@ def compute(state: State, trial: Trial, tile: np.ndarray, interpreter: int) -> N
 def add_tile(state: State, trial: Trial, tile: np.ndarray, error: int) -> int:
     """The least that the error can be, given these blocks too; after the last, the error itself."""
     raise NotImplementedError
+
+
+@method
+def note_loser(state: State, trial: Trial, blocks: np.ndarray, added: int) -> None:
+    """The offspring has lost on these blocks, which added this much to its known error."""
 
 
 @method

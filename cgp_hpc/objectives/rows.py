@@ -1,4 +1,4 @@
-"""The training rows, packed into blocks of one class each, the most telling blocks first.
+"""The training rows, packed into blocks class by class, with each class's most telling rows first.
 
 The order changes no decision. It only decides how soon a loser is found out.
 """
@@ -12,12 +12,16 @@ from ..compiler.lanes import MASK, WIDTH
 WHOLE = 2**61  # the error when every row is wrong
 
 
-class Blocks(NamedTuple):
-    """By block."""
+class Groups(NamedTuple):
+    """A group is the rows of one class in one block.
 
+    Only small classes share a block. Their rows weigh most, so it can decide a trial by itself.
+    """
+
+    first: np.ndarray  # by block, and one beyond: its first group. The rest are by group
     target: np.ndarray
     weight: np.ndarray  # of each of its rows
-    filled: np.ndarray  # a mask of the lanes that hold a row
+    filled: np.ndarray  # a mask of the lanes that hold them
 
 
 def class_weights(targets: np.ndarray, balanced: bool) -> np.ndarray:
@@ -28,62 +32,71 @@ def class_weights(targets: np.ndarray, balanced: bool) -> np.ndarray:
     return WHOLE // (np.count_nonzero(counts) * np.maximum(counts, 1))
 
 
-def margins(outputs: np.ndarray, targets: np.ndarray) -> np.ndarray:
-    """How far each row is from being predicted wrongly; not positive if it is."""
-    outputs = np.fmin(np.fmax(outputs, -1e30), 1e30)  # NaN goes to the bottom too
+def _contests(outputs: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """How far each row is from being wrong; and 1 + the output that alone beats it, or else 0."""
+    np.fmin(np.fmax(outputs, -1e30, outputs), 1e30, outputs)  # NaN goes to the bottom too
     if len(outputs) == 1:
-        return np.where(targets, outputs[0], -outputs[0])
+        return np.where(targets, outputs[0], -outputs[0]), np.zeros_like(targets)
     own_entry = targets, np.arange(len(targets))
     own = outputs[own_entry]
     outputs[own_entry] = -np.inf
-    return own - outputs.max(axis=0)
+    beats, numbers = outputs >= own, np.arange(1, len(outputs) + 1, dtype=np.uint16)
+    last = (beats * numbers[:, None]).max(axis=0)
+    return own - outputs.max(axis=0), last * (beats.sum(axis=0, dtype=np.uint16) == 1)
+
+
+def _first_lanes(counts: np.ndarray) -> np.ndarray:
+    """By class. They lie smallest first, and each starts a block unless it fits into the last."""
+    firsts, lane = np.zeros_like(counts), 0
+    for label in np.argsort(counts, kind="stable"):
+        room = -lane % WIDTH
+        firsts[label] = lane + room * (counts[label] > room)
+        lane = firsts[label] + counts[label]
+    return firsts
 
 
 class RowOrder:
-    """`blocks` describes the blocks, and `lanes` gives the row in each of their lanes."""
+    """`lanes` gives the row in each lane. Repacking moves rows only within their class."""
 
     def __init__(self, targets: np.ndarray, n_outputs: int, balanced: bool) -> None:
-        self._targets = targets.astype(np.min_scalar_type(targets.max()))
+        targets = targets.astype(np.min_scalar_type(targets.max()))
         weights = class_weights(targets, balanced)
         # With several outputs, a class that has none is wrong whatever the program does.
         winnable = targets < max(n_outputs, 2)
         self.unavoidable_error = int(weights[targets[~winnable]].sum())
-        members = np.flatnonzero(winnable)
+        rows = np.flatnonzero(winnable)
+        rows = rows[np.argsort(targets[rows], kind="stable")]
+        counts = np.bincount(targets[rows], minlength=1)
+        firsts, ends = _first_lanes(counts), np.cumsum(counts)
+        # The lanes that hold a row, class by class. The others repeat any row.
+        self._used = np.repeat(firsts - (ends - counts), counts) + np.arange(len(rows))
+        n_blocks = self._used.max(initial=-1) // WIDTH + 1
+        self.lanes = np.zeros(n_blocks * WIDTH, np.intp)
+        self.lanes[self._used] = rows
+        self._targets = np.zeros(len(self.lanes), targets.dtype)
+        self._targets[self._used] = targets[rows]
 
-        counts = np.bincount(targets[members], minlength=1)
-        blocks = -(-counts // WIDTH)
-        self._target = np.repeat(np.arange(len(counts), dtype=np.uint32), blocks)
-        self._weight = weights[self._target]
-        first_block = (np.cumsum(blocks) - blocks)[self._target]
-        self._place = (np.arange(len(first_block)) - first_block)[:, None] * WIDTH + np.arange(
-            WIDTH
-        )
-        count = counts[self._target, None]
-        self._filled = self._place < count
-        # Lanes left over repeat the class's last row.
-        first_row = (np.cumsum(counts) - counts)[self._target, None]
-        self._index = first_row + np.minimum(self._place, count - 1)
-        self._pack(members, np.ones(len(members)))
+        ranks = np.arange(len(rows)) - np.repeat(ends - counts, counts)
+        heads = np.flatnonzero(ranks % WIDTH == 0)
+        heads = heads[np.argsort(self._used[heads])]
+        target, lane = targets[rows[heads]], self._used[heads]
+        size = np.minimum(counts[target] - ranks[heads], WIDTH)
+        first = np.searchsorted(lane, np.arange(n_blocks + 1) * WIDTH).astype(np.uint32)
+        filled = (((1 << size) - 1) << lane % WIDTH).astype(MASK)
+        self.groups = Groups(first, target.astype(np.uint32), weights[target], filled)
+        self.block_places = ranks[heads[first[:-1]]] // WIDTH
+        self.block_weights = np.add.reduceat(size * weights[target], first[:-1])
 
     def adapt(self, outputs: np.ndarray, wrong: np.ndarray) -> None:
-        """Repack for a parent, given its outputs [output, lane] and its masks of wrong rows."""
-        filled = _unpack(self.blocks.filled)
-        margin = margins(outputs, self._targets[self.lanes])
-        margin = np.where(_unpack(wrong), np.minimum(margin, -1e-30), margin)
-        self._pack(self.lanes[filled], margin[filled])
+        """Repack for a parent, given a copy of its outputs [output, lane] and its wrong rows.
 
-    def _pack(self, members: np.ndarray, margin: np.ndarray) -> None:
-        n_wrong = np.bincount(self._targets[members[margin < 0]], minlength=self._targets.max() + 1)
-        n_wrong = n_wrong[self._target, None]
-        members = members[np.argsort(margin)]
-        members = members[np.argsort(self._targets[members], kind="stable")]
-        # A rough chance that an offspring gets the row wrong, which falls with its margin's rank.
-        risk = np.where(self._place < n_wrong, 1, 0.02 + 0.3 * (n_wrong + 8) / (self._place + 8))
-        order = np.argsort(-(risk * self._filled).sum(axis=1) * self._weight, kind="stable")
-        self.lanes = members[self._index[order]].ravel()
-        filled = np.packbits(self._filled[order], bitorder="little").view(MASK)
-        self.blocks = Blocks(self._target[order], self._weight[order], filled)
-
-
-def _unpack(masks: np.ndarray) -> np.ndarray:
-    return np.unpackbits(masks.view(np.uint8), bitorder="little").view(np.bool_)
+        Wrong rows go first, with those together that one output alone beats: only a change to that
+        output or to their own can mend them. Then come the narrowest margins.
+        """
+        margin, beater = _contests(outputs, self._targets)
+        masks = np.bitwise_or.reduceat(wrong, self.groups.first[:-1])
+        is_wrong = np.unpackbits(masks.view(np.uint8), bitorder="little").view(np.bool_)
+        order = self._used[np.argsort(margin[self._used])]
+        for key in (np.where(is_wrong, beater, np.uint16(2**16 - 1)), self._targets):
+            order = order[np.argsort(key[order], kind="stable")]
+        self.lanes[self._used] = self.lanes[order]

@@ -5,20 +5,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiler.jit import inline
-from .objective import Objective, State, add_tile, can_wait, compute, known_error
+from ..compiler.jit import inline, unsigned
+from .objective import Objective, State, add_tile, choose_route, compute, known_error, note_loser
 from .trial import Trial
 
-FIRST_TILE, LARGEST_TILE = 3, 16  # in blocks; the largest keeps a cone within the L1 cache
-WORK = np.dtype([("node_blocks", np.int64), ("blocks", np.int64)])
+# A tile costs about two more blocks than it holds, so tiles should be few, but not overshoot.
+SMALLEST_TILE, LARGEST_TILE = 2.0, 16.0  # in blocks; it keeps a cone within the L1 cache
+LONGER, SHORTER = 0.04, -0.04  # the first tile settles where it finds out half of the losers
+REACH, HASTE = 0.7, 0.1  # a later one's share of the blocks that seem needed, and of those done
+WORK = np.dtype([("node_blocks", np.int64), ("blocks", np.int64), ("first_tile", np.float64)])
 
 
 class Bench(NamedTuple):
     """Where offspring are tried."""
 
-    n_blocks: int
+    routes: np.ndarray  # the objective's
     interpreter: int
-    tile: np.ndarray  # the blocks in hand
     changed: np.ndarray  # room for a trial's fields
     changed_below: np.ndarray
     work: np.ndarray  # WORK done so far
@@ -26,12 +28,11 @@ class Bench(NamedTuple):
 
 def new_bench(objective: Objective, functions: Sequence[int]) -> Bench:
     return Bench(
-        n_blocks=int(objective.n_blocks),
+        routes=objective.routes(),
         interpreter=objective.interpreter(functions),
-        tile=np.zeros(LARGEST_TILE, np.uint32),
         changed=np.zeros(objective.n_outputs, np.uint32),
         changed_below=np.zeros(objective.n_outputs + 1, np.uint32),
-        work=np.zeros(1, WORK),
+        work=np.array([(0, 0, 3)], WORK),
     )
 
 
@@ -41,23 +42,21 @@ def measure(state: State, trial: Trial, bench: Bench, limit: int) -> int:
 
     Otherwise some lower bound that is over the limit.
     """
-    error, size = known_error(state, trial), FIRST_TILE
-    # Blocks that can wait are computed once the offspring has survived the others.
-    for waited in range(2):
-        block, any_waits = 0, False
-        while block < bench.n_blocks and error <= limit:
-            count = 0
-            while count < size and block < bench.n_blocks:
-                waits = can_wait(state, block)
-                bench.tile[count] = block
-                count += waits == waited
-                any_waits |= waits
-                block += 1
-            compute(state, trial, bench.tile[:count], bench.interpreter)
-            error = add_tile(state, trial, bench.tile[:count], error)
-            bench.work[0].node_blocks += len(trial.steps) * count
-            bench.work[0].blocks += count
-            size = min(2 * size, LARGEST_TILE)
-        if not any_waits:
-            break
+    known = error = known_error(state, trial)
+    route, work = bench.routes[unsigned(choose_route(state, trial))], bench.work[0]
+    done, size = 0, work.first_tile
+    while done < len(route) and error <= limit:
+        tile, before = route[done : done + np.int64(size)], error
+        compute(state, trial, tile, bench.interpreter)
+        error = add_tile(state, trial, tile, error)
+        done += len(tile)
+        needed = size * (limit - error) / (error - before + 1)  # at this tile's pace
+        size = SMALLEST_TILE + REACH * needed + HASTE * done
+        size = size if SMALLEST_TILE <= size < LARGEST_TILE else LARGEST_TILE
+    work.node_blocks += len(trial.steps) * done
+    work.blocks += done
+    if known <= limit < error:
+        note_loser(state, trial, route[:done], error - known)
+        size = work.first_tile + (LONGER if done > work.first_tile else SHORTER)
+        work.first_tile = size if SMALLEST_TILE <= size <= LARGEST_TILE else work.first_tile
     return error

@@ -17,68 +17,87 @@ from .mistakes import (
     settle,
 )
 from .objective import Objective
-from .rows import WHOLE, Blocks, RowOrder
+from .routes import RoutePlanner, route_number
+from .rows import WHOLE, Groups, RowOrder
 from .trial import Trial, count_changed, has_changed, output_block
+
+SCORING = 3  # scoring a block takes about as long as this many nodes
 
 
 @inline
 def _outvoted(trial: Trial, target: int, block: int) -> int:
     """The rows where the target's output loses, leaving out contests that have not changed."""
-    before = after = full(-np.inf)
+    own, best = higher(output_block(trial, target, block), -np.inf), full(-np.inf)
     if has_changed(trial, target):
-        for output in range(target):
-            before = higher(output_block(trial, output, block), before)
-        for output in range(target + 1, len(trial.outputs)):
-            after = higher(output_block(trial, output, block), after)
-        any_after = target + 1 < len(trial.outputs)
+        for index in range(len(trial.outputs) - 1):
+            best = higher(output_block(trial, unsigned(index + (index >= target)), block), best)
     else:
-        split, end = trial.changed_below[target], count_changed(trial)
-        for index in range(split):
-            before = higher(output_block(trial, trial.changed[index], block), before)
-        for index in range(split, end):
-            after = higher(output_block(trial, trial.changed[index], block), after)
-        any_after = split < end
-    own = higher(output_block(trial, target, block), -np.inf)
-    return to_mask((before > own) | ((own <= after) & any_after))  # the last of equals wins
+        for index in range(count_changed(trial)):
+            best = higher(output_block(trial, trial.changed[index], block), best)
+    wrong = to_mask(best > own)
+    if to_mask(best == own):  # the last of equals wins
+        for rival in range(target + 1, len(trial.outputs)):
+            later = higher(output_block(trial, rival, block), -np.inf)
+            wrong = np.uint32(wrong | to_mask(own <= later))
+    return wrong
 
 
 class Ballot(NamedTuple):
-    blocks: Blocks
+    groups: Groups
+    yields: np.ndarray  # YIELD [route, block]
     mistakes: Mistakes  # the parents'
-    wrong: np.ndarray  # [offspring, block]: a mask of the rows that it gets wrong
+    wrong: np.ndarray  # [offspring, group]: a mask of the rows that it gets wrong
+    added: np.ndarray  # by block: what it added to the known error of the offspring on trial
 
     def focus(self, slot: int, index: int) -> "Ballot":
-        return Ballot(self.blocks, mistakes_in(self.mistakes, slot), self.wrong[unsigned(index)])
+        mistakes, wrong = mistakes_in(self.mistakes, slot), self.wrong[unsigned(index)]
+        return Ballot(self.groups, self.yields, mistakes, wrong, self.added)
 
     def known_error(self, trial: Trial) -> int:
-        return settle(self.mistakes, self.blocks, trial) if len(trial.outputs) > 1 else 0
+        return settle(self.mistakes, trial) if len(trial.outputs) > 1 else 0
 
-    def can_wait(self, block: int) -> bool:
-        return self.mistakes.settled[block] == self.blocks.filled[block]
+    def choose_route(self, trial: Trial) -> int:
+        return route_number(trial)
 
     def add_tile(self, trial: Trial, tile: np.ndarray, error: int) -> int:
+        groups, mistakes = self.groups, self.mistakes
         for block in tile:
-            target, settled = self.blocks.target[block], self.mistakes.settled[block]
-            if len(trial.outputs) == 1:
-                wrong = to_mask(output_block(trial, 0, block) > 0) ^ (ALL_LANES * target)
-            else:
-                wrong = _outvoted(trial, target, block)
-            wrong = (wrong & self.blocks.filled[block]) | settled
-            self.wrong[block] = wrong
-            error += count_bits(wrong ^ settled) * self.blocks.weight[block]
+            group, before = groups.first[block], error
+            while True:
+                target, settled = groups.target[group], mistakes.settled[mistakes.entry[group]]
+                if len(trial.outputs) == 1:
+                    wrong = to_mask(output_block(trial, 0, block) > 0) ^ (ALL_LANES * target)
+                else:
+                    wrong = _outvoted(trial, target, block)
+                wrong = self.wrong[group] = (wrong & groups.filled[group]) | settled
+                error += count_bits(wrong ^ settled) * groups.weight[group]
+                group = np.uint32(group + 1)
+                if group == groups.first[unsigned(block + 1)]:
+                    break
+            self.added[block] = error - before
         return error
 
+    def note_loser(self, trial: Trial, blocks: np.ndarray, added: int) -> None:
+        yields, cost = (
+            self.yields[unsigned(route_number(trial))],
+            np.float32(len(trial.steps) + SCORING),
+        )
+        scale = cost / np.float32(added)
+        for block in blocks:
+            yields[block].worth += self.added[block] * scale
+            yields[block].visits += cost
+
     def keep(self, trial: Trial) -> None:
-        keep_mistakes(self.mistakes, self.blocks, trial, self.wrong)
+        keep_mistakes(self.mistakes, self.groups, trial, self.wrong)
 
     def copy_parent(self, original: int, twin: int) -> None:
         source, target = mistakes_in(self.mistakes, original), mistakes_in(self.mistakes, twin)
         copy(source.wrong, target.wrong)
-        copy(source.suspects, target.suspects)
         copy(source.entry, target.entry)
+        copy(source.n_entries, target.n_entries)
         copy(source.beaten, target.beaten)
-        copy(source.n_suspects, target.n_suspects)
-        copy(source.settled, target.settled)
+        copy(source.target, target.target)
+        copy(source.weight, target.weight)
 
 
 class Votes(Objective):
@@ -87,22 +106,32 @@ class Votes(Objective):
     adapts = True
 
     def __init__(self, targets: np.ndarray, n_outputs: int, balanced: bool) -> None:
-        self._order = RowOrder(targets, n_outputs, balanced)
-        self.n_outputs, self.n_lanes = n_outputs, len(self._order.lanes)
+        order = self._order = RowOrder(targets, n_outputs, balanced)
+        self.n_outputs, self.n_lanes = n_outputs, len(order.lanes)
+        self._planner = RoutePlanner(order.block_places, order.block_weights, n_outputs)
         self.tolerance = len(targets)  # each row's weight is rounded
 
     def arrange(self, inputs: np.ndarray) -> np.ndarray:
         return inputs.take(self._order.lanes, axis=1)
 
     def new_state(self, parents: int, offspring: int) -> Ballot:
-        mistakes = empty_mistakes(parents, self.n_outputs, self.n_blocks)
-        return Ballot(self._order.blocks, mistakes, np.zeros((offspring, self.n_blocks), MASK))
+        groups = self._order.groups
+        mistakes = empty_mistakes(parents, self.n_outputs, len(groups.target))
+        wrong = np.zeros((offspring, len(groups.target)), MASK)
+        added = np.zeros(self.n_blocks, np.float32)
+        return Ballot(groups, self._planner.yields, mistakes, wrong, added)
 
     def goal(self, solved_error: float) -> int:
         return int(Fraction(str(min(solved_error, 1))) * WHOLE) - self._order.unavoidable_error
 
     def score(self, errors: np.ndarray) -> np.ndarray:
         return 1 - (errors + self._order.unavoidable_error) / WHOLE
+
+    def routes(self) -> np.ndarray:
+        return self._planner.routes
+
+    def review(self) -> None:
+        self._planner.review()
 
     def adapt(self, state: Ballot, slot: int, outputs: np.ndarray) -> None:
         self._order.adapt(outputs, state.mistakes.wrong[slot])

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..compiler.lanes import WIDTH, aligned_blocks
-from .program import Program
+from .program import CONSTANT, Program
 from .steps import ARGUMENTS, STEP, interpreter
 from .trim import used_inputs
 
@@ -23,7 +23,8 @@ def evaluate(program: Program, inputs: np.ndarray) -> np.ndarray:
     steps["result"] = np.arange(n_inputs, positions) * n_blocks
     for field, positions_read in zip(ARGUMENTS, program.nodes["arguments"].T, strict=True):
         steps[field] = positions_read.astype(np.int64).clip(0) * n_blocks
-    tile, compute = np.arange(n_blocks, dtype=np.uint32), interpreter().kernel
+    last_code = steps["function"].max(where=steps["function"] != CONSTANT, initial=0)
+    tile, compute = np.arange(n_blocks, dtype=np.uint32), interpreter(last_code).kernel
     used = np.flatnonzero(used_inputs(program))
     outputs = np.empty((len(program.outputs), n_rows), np.float32)
     for start in range(0, n_rows, n_blocks * WIDTH):

@@ -7,6 +7,7 @@ import numpy as np
 
 from ...compiler.jit import inline
 from ...compiler.linking import Linked, Reference, dereference, link
+from ...compiler.rng import borrow
 from ...registry import CROSSOVERS, MUTATIONS, SELECTIONS, Registry
 from ..cache import ColumnCache, cache_in
 from ..genome import Genome, genome_in
@@ -45,7 +46,10 @@ def _mutating(operator: Operator) -> Operator:
         begin(child)
         if genomes.dag:
             start_order(caches.scratch)
-        operator(genome_in(genomes, slot), cache_in(caches, slot), child, mutation)
+        rate, stream, eager, settings, strides = mutation
+        own = Mutation(rate, borrow(stream), eager, settings, strides)
+        operator(genome_in(genomes, slot), cache_in(caches, slot), child, own)
+        stream[0] = own.stream[0]
         return 0
 
     return mutate

@@ -12,13 +12,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...compiler.jit import copy, inline
-from ...compiler.rng import below, uniform
+from ...compiler.jit import copy, inline, signed, unsigned
+from ...compiler.rng import below, borrow, uniform
 from ...registry import MUTATIONS
 from ..cache import ColumnCache, alters, is_active
 from ..genome import FUNCTION, LEFT, N_GENES, POSITION, Genome, redraw, remember
 from ..offspring import Offspring, note_change
 from .dag import rewire
+
+SLOTS = 4096
 
 
 class Mutation(NamedTuple):
@@ -26,6 +28,7 @@ class Mutation(NamedTuple):
     stream: np.ndarray
     eager: bool  # every hit must be drawn at once: nodes may be out of order, or have no cache
     settings: np.ndarray  # a plug-in's own
+    strides: np.ndarray  # see `strides`
 
 
 @inline
@@ -38,17 +41,18 @@ def count_genes(genome: Genome) -> int:
 @inline
 def locate_gene(genome: Genome, index: int) -> tuple[int, int]:
     """The position of the index'th of all the genes, and which of that position's it is."""
-    position = genome.n_inputs + index // N_GENES
+    node = signed(unsigned(index) // unsigned(N_GENES))
+    position = genome.n_inputs + node
     if position >= genome.first_output:
         return len(genome.genes) - count_genes(genome) + index, LEFT
-    return position, index % N_GENES
+    return position, index - node * N_GENES
 
 
 @inline
 def list_change(genome: Genome, cache: ColumnCache, child: Offspring, position: int) -> None:
     """Call before any change to a position."""
-    if not cache.scratch.listed[position]:
-        cache.scratch.listed[position] = True
+    if not cache.scratch.listed[unsigned(position)]:
+        cache.scratch.listed[unsigned(position)] = True
         note_change(genome, position, child)
 
 
@@ -63,7 +67,9 @@ def _change(
 ) -> None:
     list_change(genome, cache, child, position)
     if genome.dag and gene != FUNCTION and position < genome.first_output:
-        rewire(genome.genes[: genome.first_output], cache.scratch, position, gene, stream)
+        lent = borrow(stream)  # handing over the caller's would keep that out of a register
+        rewire(genome.genes[: genome.first_output], cache.scratch, position, gene, lent)
+        stream[0] = lent[0]
     else:
         redraw(genome, position, gene, stream)
 
@@ -121,12 +127,14 @@ def reveal(genome: Genome, node: int, known: int, child: Offspring, stream: np.n
 @inline
 def drift(genome: Genome, cache: ColumnCache, gaps: int, stream: np.ndarray) -> None:
     """The known positions must be exactly those that have a column."""
+    own = borrow(stream)
     while gaps:
-        position = _any_position(genome, stream)
+        position = _any_position(genome, own)
         if is_active(cache, position):
             gaps -= 1
         else:
-            _hit(genome, position, stream)
+            _hit(genome, position, own)
+    stream[0] = own[0]
 
 
 @MUTATIONS.register("single_gene")
@@ -148,20 +156,30 @@ def point(genome: Genome, cache: ColumnCache, child: Offspring, mutation: Mutati
         change_gene(genome, cache, child, index, mutation.stream)
 
 
+def strides(rate: float) -> np.ndarray:
+    """For each of SLOTS equal ranges of a uniform draw: `_next_hit`'s stride, or 0 if it varies."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        spared = np.log(np.arange(SLOTS + 2) / SLOTS) / np.log1p(-rate)
+    most, least = np.floor(spared[:-1] * (1 + 1e-9)), np.floor(spared[1:] * (1 - 1e-9))
+    return np.where((most == least) & (most < 2**16 - 1), 1 + most, 0).astype(np.uint16)
+
+
 @inline
-def _next_hit(index: float, log_spared: float, stream: np.ndarray) -> float:
+def _next_hit(index: float, log_spared: float, mutation: Mutation) -> float:
     """Genes are hit independently, so the distance from one to the next is geometric."""
-    return index + (1 + np.floor(np.log(uniform(stream)) / log_spared))
+    draw = uniform(mutation.stream)
+    stride = mutation.strides[np.uint32(draw * SLOTS)]  # it spares nearly every logarithm
+    return index + (float(stride) if stride else 1 + np.floor(np.log(draw) / log_spared))
 
 
 @MUTATIONS.register("probabilistic")
 @inline
 def probabilistic(genome: Genome, cache: ColumnCache, child: Offspring, mutation: Mutation) -> None:
     log_spared = np.log1p(-mutation.rate)
-    index = _next_hit(-1.0, log_spared, mutation.stream)
+    index = _next_hit(-1.0, log_spared, mutation)
     while index < count_genes(genome):
         change_gene(genome, cache, child, int(index), mutation.stream)
-        index = _next_hit(index, log_spared, mutation.stream)
+        index = _next_hit(index, log_spared, mutation)
 
 
 @inline
@@ -185,7 +203,7 @@ def accumulate(genome: Genome, cache: ColumnCache, child: Offspring, mutation: M
     n_genes, log_spared = count_genes(genome), np.log1p(-mutation.rate)
     draft, tally = child.changes[2 * len(genome.genes) :], child.tally[0]
     # The rounds lie end to end, so those that hit nothing take no time.
-    index, count, after_silence = _next_hit(-1.0, log_spared, mutation.stream), 0, False
+    index, count, after_silence = _next_hit(-1.0, log_spared, mutation), 0, False
     while not _any_alters(genome, cache, draft[:count]):
         after_silence, index, count = index >= n_genes, index % n_genes, 0
         while index < n_genes:
@@ -194,7 +212,7 @@ def accumulate(genome: Genome, cache: ColumnCache, child: Offspring, mutation: M
                 remember(genome, position, draft[count])
                 count += 1
             _change(genome, cache, child, position, gene, mutation.stream)
-            index = _next_hit(index, log_spared, mutation.stream)
+            index = _next_hit(index, log_spared, mutation)
     if after_silence:
         tally.undoings = count
         copy(draft[:count], child.changes[tally.changes :])
