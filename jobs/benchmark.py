@@ -7,6 +7,7 @@ Each part prints a table. docs/performance.md has the current figures.
 import argparse
 import sys
 from importlib import import_module
+from pathlib import Path
 
 from cgp_hpc.parallel.launcher import use_one_thread
 
@@ -23,6 +24,8 @@ PARTS = {
     "ranks": "two ranks against one, and rank 0's cost for trivial runs",
     "racing": "tuning by a race beside the grid, on 40 node counts: CPU time, and scores",
     "models": "CGPClassifier.fit, loading a million rows, and predicting them",
+    "formulas": "formulas beside other learners, on the folder of --tables",
+    "fits": "a formula's waiting times, a hidden product, and pure noise",
     "trees": "tree GP beside DEAP and pyoperon (pip install '.[peers]')",
 }
 
@@ -54,6 +57,9 @@ def main() -> None:
     add("--replay", help="a results folder whose runs the simulation draws on; default: new runs")
     add("--seeds", type=int, default=10, help="for racing: how many studies")
     add("--keep", metavar="DIR", help="for racing: keep the results there, and resume from them")
+    add("--tables", type=Path, default=Path(), help="it has classes-NAME.csv and numbers-NAME.csv")
+    learners = ["formula", "linear", "forest", "boosting", "pyoperon"]
+    add("--learners", nargs="+", choices=learners, default=learners[:-1], help="for `formulas`")
     options = parser.parse_args()
     for part in set(options.parts) - set(PARTS):
         parser.error(f"no part '{part}'; choose from {', '.join(PARTS)}")
