@@ -27,6 +27,7 @@ from cgp_hpc.study.identity import FINAL, Condition
 from cgp_hpc.study.schema import Study
 
 SEED, MARGIN, CLEAR = 2, 0.01, ["worse", "better"]
+DIFFERENT = [*CLEAR, "lower", "higher"]
 KINDS = ["duplicate", "noisy_duplicate", "noise"]
 Rates = dict[str, float]
 
@@ -102,8 +103,8 @@ def _run_null(name: str, null: Null, options: Namespace) -> Path:
     return run(null.study | {"datasets": entries}, name, options)
 
 
-def _any_claim(table: pd.DataFrame, column: str) -> pd.Series:
-    return table[column].isin(CLEAR).groupby(table["measure"]).any()
+def _any_claim(table: pd.DataFrame, column: str, words: list[str] = CLEAR) -> pd.Series:
+    return table[column].isin(words).groupby(table["measure"]).any()
 
 
 def false_claims(name: str, options: Namespace) -> Rates:
@@ -117,7 +118,7 @@ def false_claims(name: str, options: Namespace) -> Rates:
     studies = [with_claims(rows) for _, rows in groups]
 
     def rates(column: str) -> pd.Series:
-        return pd.DataFrame([_any_claim(one, column) for one in studies]).eq(True).mean()
+        return pd.DataFrame([_any_claim(one, column, DIFFERENT) for one in studies]).eq(True).mean()
 
     return dict(rates("claim")) | {
         "score, these rows": rates("claim_here")[SCORE],
@@ -176,12 +177,12 @@ class Simulation:
     def no_difference(self) -> pd.Series:
         table = self.effects({}, [SCORE])
         claims = pd.concat([table["claim_here"], self.across(table)["claim"]])
-        return pd.Series({"no difference: any claim, also across": claims.isin(CLEAR).any()})
+        return pd.Series({"no difference: any claim, also across": claims.isin(DIFFERENT).any()})
 
     def power(self) -> pd.Series:
         """One condition loses 0.03, and another 0.05."""
         losses = dict(zip(self.others, (-3.0, -5.0), strict=False))
-        found = self.effects(losses, [SCORE])[["claim", "claim_here"]][:2] == "worse"
+        found = self.effects(losses, [SCORE])[["claim", "claim_here"]][:2].isin(["worse", "lower"])
         names = [f"loss of {size}: {claim}" for size in (0.03, 0.05) for claim in found]
         return pd.Series(found.to_numpy().ravel(), names)
 
@@ -209,11 +210,18 @@ def simulated(options: Namespace) -> object:
     return f"{pd.DataFrame(rates).to_string()}\nA gain of 0.01 (sd 0.01) over 20 data sets: {found}"
 
 
+UNDECIDED = {"p_worse": 0.3, "p_equal": 0.4, "p_better": 0.3, "p_no_difference": 1}
+
+
 def abalone(options: Namespace) -> object:
     study = {"seed": 1, "datasets": [{"name": "abalone", "algorithm": {"nodes": 900}}]}
     study |= {"redundancy": {"kinds": "noise", "percent": 100}}
     with cgp_hpc.load_analysis(run(study, "abalone", options)) as analysis:
-        return "\n".join(headline(analysis))
+        [row] = analysis.effects[analysis.effects["measure"] == SCORE].to_dict("records")
+        among = with_claims(
+            pd.DataFrame([row] + [row | UNDECIDED | {"dataset": n} for n in range(89)])
+        )
+        return "\n".join([*headline(analysis), f"Among 90 comparisons: {among['claim_here'][0]}"])
 
 
 TUNED = {

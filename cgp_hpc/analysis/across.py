@@ -11,11 +11,12 @@ from ..study.grid import VARIANTS
 from ..study.identity import Condition
 from .effects import is_higher_better, is_relative, level_for
 from .intervals import holm, of_mean
+from .samples import SCORE
 from .scales import Scale
 
 COLUMNS = [
     *("kind", "group", "place", "label", "variant", "redundancy", "percent", "measure", "metric"),
-    "title",
+    *("title", "names"),
     *("datasets", "mean_rank", "wins", "ties", "losses", "is_relative", "difference", "low"),
     *("high", "p_holm", "claim"),
 ]
@@ -69,18 +70,24 @@ def _summarise(
 def across(
     layout: pd.DataFrame, effects: pd.DataFrame, scales: Mapping[str, Scale]
 ) -> pd.DataFrame:
-    """Only data sets with the same metric, and every condition of a group, are taken together."""
+    """Only data sets with the same metric, and every condition of a group, are taken together.
+
+    In regression one run can make a mean infinite, so there a data set's score is its median.
+    """
     members: dict[tuple[str, str], dict[int, dict[str, Any]]] = {}
     for one in layout.to_dict("records"):
         members.setdefault((one["kind"], _title(one)), {})[one["place"]] = one
     found: dict[tuple[str, ...], dict[str, list[float]]] = {}
     for one in effects.to_dict("records"):
         by_dataset = found.setdefault((one["kind"], _title(one), one["measure"], one["metric"]), {})
-        by_dataset.setdefault(one["dataset"], [one["reference_mean"]]).append(one["mean"])
+        is_wild = one["measure"] == SCORE and not scales[one["dataset"]].is_bounded
+        middle = "median" if is_wild else "mean"
+        by_dataset.setdefault(one["dataset"], [one[f"reference_{middle}"]]).append(one[middle])
     rows = []
     for (kind, title, measure, metric), by_dataset in found.items():
         group, scale = members[kind, title].values(), scales[next(iter(by_dataset))]
-        means = np.array([one for one in by_dataset.values() if len(one) == len(group)])
+        names = [name for name, one in by_dataset.items() if len(one) == len(group)]
+        means = np.array([by_dataset[name] for name in names])
         if len(means) > 1:
             relative = is_relative(measure, scale)
             shared: dict[str, object] = {
@@ -89,7 +96,7 @@ def across(
                 "metric": metric,
                 "title": scale.title,
             }
-            shared |= {"datasets": len(means), "is_relative": relative}
+            shared |= {"datasets": len(means), "names": ", ".join(names), "is_relative": relative}
             own = _summarise(means, is_higher_better(measure, scale), relative)
             rows += [member | shared | one for member, one in zip(group, own, strict=True)]
     table = pd.DataFrame(rows, columns=COLUMNS).astype({"p_holm": float})

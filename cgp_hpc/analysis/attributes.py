@@ -33,7 +33,7 @@ def attribute_use(finals: Finals) -> list[dict[str, object]]:
     """The interval is over repeats, each of which draws its own added columns."""
     found = []
     for condition, rows in finals.rows.items():
-        if finals.record.runs["n_outputs"][rows].all():
+        if finals.is_evolved(condition):
             by_run = np.array(list(map(_run_means, finals.record.details("inputs", rows.ravel()))))
             by_repeat = by_run.reshape(*rows.shape, -1).mean(axis=1)
             values = *by_repeat.mean(axis=0), *of_mean(by_repeat[:, len(ORIGINS)]).interval()

@@ -10,7 +10,7 @@ from ..study.identity import Condition
 from .intervals import FEWEST, holm
 from .samples import COST, Sample
 from .scales import Sampling, Scale
-from .summary import CONDITION, quantile
+from .summary import CONDITION
 
 RESAMPLES = 2000
 COLUMNS = [
@@ -19,19 +19,24 @@ COLUMNS = [
 ]
 
 
+def _quantile(values: np.ndarray, share: float | list[float]) -> np.ndarray:
+    """Always one of the values, so that an infinite one does no harm."""
+    return np.quantile(values, share, method="inverted_cdf")
+
+
 def median_with_interval(times: np.ndarray) -> np.ndarray:
     """The median of [unit, run], and a 95 % bootstrap interval that draws whole units.
 
-    All censoring is at the budget, so Kaplan and Meier's median is the plain one, if it is known.
+    All censoring is at the budget, so the median is the plain one, if it is known.
     """
     if len(times) < FEWEST:
-        return np.array([quantile(times.ravel(), 0.5), np.nan, np.nan])
+        return np.array([np.median(times), np.nan, np.nan])
     rng = np.random.default_rng(0)
     draws = (
         times[rng.integers(len(times), size=(100, len(times)))] for _ in range(RESAMPLES // 100)
     )
-    medians = np.concatenate([quantile(one.reshape(len(one), -1), 0.5) for one in draws])
-    return np.array([quantile(times.ravel(), 0.5), *quantile(medians, [0.025, 0.975])])
+    medians = np.concatenate([np.median(one, axis=(1, 2)) for one in draws])
+    return np.array([np.median(times), *_quantile(medians, [0.025, 0.975])])
 
 
 def solving(
@@ -43,10 +48,10 @@ def solving(
         sample = samples[Condition(dataset, kind, percent, variant)]
         if (times := sample.values.get(COST)) is not None:
             units = times.reshape(-1, 1) if scales[dataset].sampling == Sampling.RUNS else times
-            iterations = own["iterations"].where(own["solved"], np.inf)
+            iterations = own["iterations"].astype(float).where(own["solved"], np.inf)
             row = [dataset, variant, kind, percent, len(own), own["solved"].mean(), sample.budget]
             row += [*median_with_interval(units), own["evaluations"].mean()]
-            rows.append([*row, float(quantile(iterations, 0.5)), own["iterations"].mean()])
+            rows.append([*row, float(_quantile(iterations, 0.5)), own["iterations"].mean()])
     return pd.DataFrame(rows, columns=COLUMNS).replace(np.inf, np.nan)
 
 

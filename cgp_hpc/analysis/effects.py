@@ -1,6 +1,7 @@
 """How a condition differs from its reference, and how sure that is."""
 
 from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,7 +31,8 @@ JUDGEMENT = ("low", "high", "p_worse", "p_equal", "p_better", "verdict")
 COLUMNS = [
     *("measure", "metric", "mean", "reference_mean", "difference", "margin", *JUDGEMENT),
     *(f"new_data_{name}" for name in JUDGEMENT),
-    *("nodes_differ", "selections_differ"),
+    *("nodes_differ", "selections_differ", "p_no_difference"),
+    *("median", "reference_median"),
 ]
 Chances = tuple[float, float, float]  # of VERDICTS
 Estimator = Callable[[np.ndarray, np.ndarray, Scale], Posterior]
@@ -92,8 +94,21 @@ def _on_new_rows(pair: Pair) -> Posterior:
     if pair.scale.sampling == Sampling.FIXED:
         found = here.plus(of_test_rows(pair.other.without_block - pair.reference.without_block))
     else:
-        found = pair.posterior(SCORE, on_new_data).at_least(here.scale)
-    return found.at_least(UNSEEN_ROWS * pair.scale.grain)
+        found = pair.posterior(SCORE, on_new_data)
+    return found.no_narrower_than(here).at_least(UNSEEN_ROWS * pair.scale.grain)
+
+
+def _chance_above(pair: Pair, measure: str, estimator: Estimator, *transforms: Transform) -> float:
+    """That the other's values rank above the reference's, once each side is transformed."""
+    sides = zip(transforms, pair[:2], strict=True)
+    ordered = np.sort([transform(sample.values[measure]) for transform, sample in sides], axis=None)
+
+    def rank(transform: Transform, values: np.ndarray) -> np.ndarray:
+        values = transform(values)
+        return (ordered.searchsorted(values) + ordered.searchsorted(values, "right")) / 2
+
+    ranks = (partial(rank, transform) for transform in transforms)
+    return pair.posterior(measure, estimator, *ranks).chances(0)[2]
 
 
 def _chance_slower(pair: Pair, factor: float, estimator: Estimator) -> float:
@@ -106,14 +121,23 @@ def _chance_slower(pair: Pair, factor: float, estimator: Estimator) -> float:
     def censored(times: np.ndarray) -> np.ndarray:
         return np.where(times <= horizon, times, np.inf)
 
-    both = pair.reference.values[COST], pair.other.values[COST] / factor
-    ordered = np.sort(censored(np.array(both)), axis=None)
+    return _chance_above(pair, COST, estimator, censored, lambda times: censored(times / factor))
 
-    def rank(times: np.ndarray) -> np.ndarray:
-        times = censored(times)
-        return (ordered.searchsorted(times) + ordered.searchsorted(times, "right")) / 2
 
-    return pair.posterior(COST, estimator, rank, lambda times: rank(times / factor)).chances(0)[2]
+def _rank_chances(pair: Pair, estimator: Estimator, margin: float) -> Chances:
+    """For scores that are not all finite, and so have no mean. They are never called equal."""
+
+    def merit(values: np.ndarray, gain: float = 0) -> np.ndarray:
+        return np.fmax(pair.scale.sign * values + gain, -np.inf)
+
+    def cautious(*both: Any) -> Posterior:
+        return estimator(*both).no_narrower_than(on_these_rows(*both))
+
+    helped, hindered = (
+        _chance_above(pair, SCORE, cautious, merit, partial(merit, gain=gain))
+        for gain in (margin, -margin)
+    )
+    return 1 - helped, np.nan, hindered
 
 
 def _cost_chances(pair: Pair, estimator: Estimator) -> Chances:
@@ -142,7 +166,10 @@ def _compare(pair: Pair, measure: str, margin: float) -> dict[str, object]:
 
     means = [float(within(one.values[measure]).mean()) for one in (other, reference)]
     margin = RELATIVE_MARGIN if measure in (SIZE, COST) else margin
-    margin *= abs(means[1]) if is_relative(measure, scale) else 1
+    medians = [float(np.median(one.values[measure])) for one in (other, reference)]
+    by_rank = measure == SCORE and not np.isfinite(means).all()
+    typical = np.nan_to_num(medians[1], posinf=0) if by_rank else means[1]
+    margin *= abs(typical) if is_relative(measure, scale) else 1
 
     def judge(estimator: Estimator) -> tuple[object, ...]:
         if measure == SCORE and estimator is on_new_data:
@@ -151,6 +178,8 @@ def _compare(pair: Pair, measure: str, margin: float) -> dict[str, object]:
             posterior = pair.posterior(measure, estimator, within, within)
         if measure == COST:
             chances = _cost_chances(pair, estimator)
+        elif by_rank:
+            chances = _rank_chances(pair, estimator, margin)
         else:
             below, between, above = posterior.chances(margin)
             worse, better = (below, above) if is_higher_better(measure, scale) else (above, below)
@@ -158,9 +187,11 @@ def _compare(pair: Pair, measure: str, margin: float) -> dict[str, object]:
         return *posterior.interval(), *chances, verdict(*chances)
 
     values = [measure, scale.metric, *means, means[0] - means[1], margin]
-    values += [*judge(on_these_rows if measure == SCORE else of_searches), *judge(on_new_data)]
+    here = on_these_rows if measure == SCORE else of_searches
+    values += [*judge(here), *judge(on_new_data)]
     values += [0 < reference.nodes != other.nodes > 0, pair.selections_differ]
-    return dict(zip(COLUMNS, values, strict=True))
+    values.append(2 * min(pair.posterior(measure, here, within, within).chances(0)[::2]))
+    return dict(zip(COLUMNS, values + medians, strict=True))
 
 
 def _compare_group(
@@ -200,10 +231,16 @@ def with_claims(table: pd.DataFrame) -> pd.DataFrame:
     )
     measures, level = table["measure"].to_numpy(), level_for(table["dataset"].nunique())
     p_holm, claim = _claims(np.where((measures == SCORE)[:, None], new, here), measures, level)
-    return table.assign(p_holm=p_holm, claim=claim, claim_here=_claims(here, measures, level)[1])
+    # What holds for new data holds for these rows, though a few repeats may not show it.
+    claim_here = np.where(claim == "undecided", _claims(here, measures, level)[1], claim)
+    # Among many comparisons, a score can surely differ without surely passing the margin.
+    is_real = holm(table["p_no_difference"].where(measures == SCORE).to_numpy(float)) <= level
+    is_real &= (claim_here == "undecided") & table["verdict"].isin(["worse", "better"]).to_numpy()
+    claim_here = np.where(is_real, np.where(table["difference"] > 0, "higher", "lower"), claim_here)
+    return table.assign(p_holm=p_holm, claim=claim, claim_here=claim_here)
 
 
-@np.errstate(all="ignore")  # a score that is not finite leaves its comparisons undecided
+@np.errstate(all="ignore")  # a score may not be finite
 def effects(
     layout: pd.DataFrame,
     samples: Mapping[Condition, Sample],

@@ -25,6 +25,7 @@ class Scores(NamedTuple):
 
     by_run: np.ndarray  # [repeat, fold]; their mean is the condition's score
     by_repeat: np.ndarray
+    is_pooled: bool = False
 
 
 def share_out(pool: Pool, counts: np.ndarray) -> np.ndarray:
@@ -56,6 +57,10 @@ class Finals:
         configs, starts = np.unique(runs["config"][rows], return_index=True)
         return dict(zip(configs.tolist(), np.split(rows, starts)[1:], strict=True))
 
+    def is_evolved(self, condition: Condition) -> bool:
+        """Whether its runs left programs, which have a size and inputs that they use."""
+        return bool(self.record.runs["n_outputs"][self.rows[condition]].all())
+
     @cached_property
     def tuning_rows(self) -> dict[int, np.ndarray]:
         """By config: its rows of the stored runs, in order of repeat and fold."""
@@ -83,7 +88,7 @@ class Finals:
                 by_folds = self.scales[condition.dataset].sampling == Sampling.FOLDS
                 shape = 3, len(rows) if by_folds else 1, -1, counts.shape[-1]
                 by_run = share_out(pool, counts.reshape(shape)).reshape(rows.shape)
-                found[condition] = Scores(by_run, (by_run if by_folds else own).mean(axis=1))
+                found[condition] = Scores(by_run, (by_run if by_folds else own).mean(axis=1), True)
         return found
 
     def _counts(self, rows: np.ndarray) -> np.ndarray | None:

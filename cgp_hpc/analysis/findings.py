@@ -90,6 +90,7 @@ class Analysis:
         signs = [self.scales[name].sign for name in table["dataset"]]
         table["test_mean"] = np.multiply(signs, [one["test_score"].mean() for one in runs])
         table["runs"] = list(map(len, runs))
+        table["solved"] = [one["solved"].mean() for one in runs]
         table["mean_evaluations"] = [one["evaluations"].mean() for one in runs]
         tuned = [values for one in conditions for values in tuned_values(self.grid, one)]
         table["setting"], table["tuned"] = list(map(as_label, tuned)), tuned

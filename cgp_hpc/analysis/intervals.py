@@ -39,6 +39,11 @@ class Posterior(NamedTuple):
     def at_least(self, scale: float) -> "Posterior":
         return self._replace(scale=float(np.maximum(self.scale, scale)))
 
+    def no_narrower_than(self, other: "Posterior") -> "Posterior":
+        """In its 95 % interval."""
+        own, others = stdtrit([self.freedom, other.freedom], 0.975)
+        return self.at_least(other.scale * others / own)
+
 
 def _variance(values: np.ndarray) -> float:
     return float(values.var(ddof=1)) if values.size > 1 else np.nan

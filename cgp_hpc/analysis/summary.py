@@ -69,11 +69,6 @@ def selected(finals: Finals, condition: Condition) -> str:
     return as_label(tuned_values(finals.grid, condition)[place])
 
 
-def quantile(values: np.ndarray, share: float | list[float]) -> np.ndarray:
-    """Along the last axis. It is always one of the values, so an infinite one does no harm."""
-    return np.quantile(values, share, axis=-1, method="inverted_cdf")
-
-
 def costs(runs: np.ndarray) -> tuple[np.ndarray, float]:
     """Evaluations to solution, or infinity; and after how many a run was given up, if any was."""
     given_up = runs["evaluations"][~runs["solved"]].astype(float)
@@ -90,7 +85,7 @@ def summarise(finals: Finals, condition: Condition) -> dict[str, object]:
         np.fmax(known.by_run, -np.inf).ravel() if known else np.full(1, np.nan),
         costs(runs),
     )
-    cost = np.array([runs["solved"].mean(), quantile(times.ravel(), 0.5), budget])
+    cost = np.array([runs["solved"].mean(), np.median(times), budget])
     values = (
         settings.node_count,
         runs.size,
@@ -123,7 +118,10 @@ def best_run(finals: Finals, dataset: str) -> tuple[int, str]:
     rivals = [one for one in evolved if one.dataset == (dataset or names[0])]
     table = pd.DataFrame(summarise(finals, one) for one in rivals)
     scale = finals.scales[rivals[0].dataset]
-    place = int(np.fmax(scale.sign * table["test_mean"], -np.inf).argmax())
+    costs_first = table["median_evaluations"].fillna(np.inf), -table["solved"].fillna(0)
+    by_cost = scale.by_cost and table["solved"].any()
+    keys = [*(costs_first if by_cost else ()), -np.fmax(scale.sign * table["test_mean"], -np.inf)]
+    place = int(np.lexsort(keys[::-1])[0])
     rows, (mean, sd) = (
         finals.rows[rivals[place]].ravel(),
         table.loc[place, ["test_mean", "test_sd"]],
@@ -135,8 +133,8 @@ def best_run(finals: Finals, dataset: str) -> tuple[int, str]:
         f"mean test {what} is {mean:{digits}}" + f" (sd {sd:{digits}})" * (len(rows) > 1)
     )
     if len(rivals) > 1:
+        how = "its cost" if by_cost else "that score, which is therefore optimistic"
         reason += (
-            f". Its variant, '{rivals[place].variant}', was picked from {len(rivals)} by that "
-            "score, which is therefore optimistic"
+            f". Its variant, '{rivals[place].variant}', was picked from {len(rivals)} by {how}"
         )
     return int(best), reason

@@ -41,7 +41,8 @@ def _attribute_use(analysis: Analysis, row: Any) -> str:
     return (
         f"{condition_of(row)}: {share(row.added_connected)} of the added attributes are connected, "
         f"against {share(connected)} of {'their sources' if are_copies else 'the originals'}. "
-        f"Shuffling one costs {number(row.added_influence, digits)}"
+        f"Shuffling one worsens the {analysis.scales[row.dataset].title} by "
+        + number(row.added_influence, digits)
         + f" (95 % interval {interval})" * (not np.isnan(row.added_influence_low))
         + f", against {number(influence, digits)}."
     )
@@ -50,7 +51,12 @@ def _attribute_use(analysis: Analysis, row: Any) -> str:
 def _attributes(analysis: Analysis) -> Iterator[str]:
     """Each data set speaks for itself, at the highest percentage."""
     rows = analysis.attributes.dropna(subset="added_connected")
-    for row in rows[rows["percent"] == rows["percent"].max()].itertuples():
+    rows = rows[rows["percent"] == rows["percent"].max()]
+    if used := int((rows["added_connected"] > 0).sum()):
+        yield f"No, programs connect some of them in {used} of {count(len(rows), 'condition')}."
+    elif len(rows):
+        yield "Yes, no program connects any of them."
+    for row in rows.itertuples():
         yield _attribute_use(analysis, row)
 
 
@@ -116,8 +122,7 @@ def notices(analysis: Analysis) -> Iterator[str]:
     causes = {
         "Some test sets lack a class, and the hits that would mend that were not stored, so there "
         "is no score or ranking for": [one for one in samples if SCORE not in samples[one].values],
-        "Some runs' test scores are not finite. They rank last, and leave the mean and its "
-        "comparisons undecided, for": [
+        "Some runs' test scores are not finite. They rank last, and comparisons go by ranks, for": [
             one for one in samples if not np.isfinite(samples[one].values.get(SCORE, 0)).all()
         ],
         "The predictions for the test rows are unavailable, so nothing is claimed about new data "

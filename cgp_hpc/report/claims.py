@@ -9,7 +9,6 @@ import pandas as pd
 from ..analysis.findings import Analysis
 from ..analysis.intervals import FEWEST
 from ..analysis.samples import AREA, COST, SCORE, SIZE
-from ..analysis.scales import Sampling
 from ..study.grid import VARIANTS
 from .comparisons import across_number, margin_text
 from .numbers import count, number, share, span
@@ -51,10 +50,17 @@ def _difference(analysis: Analysis, row: Any, on_new_data: bool) -> str:
         return _cost(analysis, row)
     scale = analysis.scales[row.dataset]
     digits, (this, that) = decimals(row.measure, scale), _sides(analysis, row)
+    rows = "these rows of " * (row.measure == SCORE and not on_new_data)
+    if not np.isfinite(row.difference):
+        direction = row.claim if on_new_data else row.claim_here
+        return (
+            f"On {rows}{row.dataset}, runs rank {direction} in {scale.title} with {this} than with "
+            f"{that}: a median of {number(row.median, digits)} against "
+            f"{number(row.reference_median, digits)}. Some are not finite, so there is no mean."
+        )
     ends = np.array([row.new_data_low, row.new_data_high] if on_new_data else [row.low, row.high])
     low, high = sorted(ends * np.sign(row.difference))
     what = {SCORE: scale.title, SIZE: "number of active nodes"}.get(row.measure, TITLES[AREA])
-    rows = "these rows of " * (row.measure == SCORE and not on_new_data)
     return (
         f"On {rows}{row.dataset}, the {what} is {number(abs(row.difference), digits)} "
         f"{'higher' if row.difference > 0 else 'lower'} with {this} than with {that} "
@@ -71,8 +77,10 @@ def _largest(analysis: Analysis, rows: pd.DataFrame, on_new_data: bool) -> Itera
 
 
 def _lead(analysis: Analysis, measure: str, rows: pd.DataFrame, together: pd.DataFrame) -> str:
-    are_sampled = any(analysis.scales[name].sampling != Sampling.RUNS for name in rows["dataset"])
-    where = (" on new data" if measure == SCORE else " on these rows") * are_sampled
+    are_split = rows["dataset"].isin(analysis.tested_datasets)
+    where = (" on new data" if measure == SCORE else " on these rows") * bool(are_split.any())
+    if measure == SCORE and where and not are_split.all():
+        where += " (or on a problem's own rows, where it is not split)"
     thing, total = _THINGS[measure], count(len(rows), "comparison")
     clear, equal = rows["claim"].isin(CLEAR), int((rows["claim"] == "equal").sum())
     margin = margin_text(analysis, measure, rows)
@@ -93,6 +101,7 @@ def _lead(analysis: Analysis, measure: str, rows: pd.DataFrame, together: pd.Dat
         return f"No single data set shows a change in {thing}, but their average does."
     undecided = len(rows) - equal
     tally = f"{undecided} of {total} {'is' if undecided == 1 else 'are'} undecided"
+    tally = "the one comparison is undecided" if len(rows) == 1 else tally
     tally += f", and {equal} {within}" * bool(equal)
     return f"No change in {thing} is shown{where}, nor is one ruled out: {tally}."
 
@@ -118,9 +127,9 @@ def _doubts(measure: str, rows: pd.DataFrame) -> Iterator[str]:
         f"there are fewer than {FEWEST} repeats, which decide nothing": (
             are_finite & rows["p_worse"].isna()
         ),
-        "a run that is not finite leaves no mean to compare": ~are_finite,
+        "a run that is not finite leaves no mean, and ranks show no difference": ~are_finite,
         "too many runs are unsolved for the costs to be called equal, since a longer budget "
-        "could show a difference": rows["p_equal"].isna() & rows["p_worse"].notna(),
+        "could show a difference": (are_finite & rows["p_equal"].isna() & rows["p_worse"].notna()),
         "tuning selected other settings than the reference's, and a difference that another "
         "selection could undo is not claimed": rows["selections_differ"]
         & (measure in (SIZE, AREA)),
@@ -145,7 +154,7 @@ def sentences(analysis: Analysis, measure: str, kinds: list[str]) -> Iterator[st
         yield _across(analysis, row)
     if len(together) > MOST_NAMED:
         yield f"The table across data sets has the other {len(together) - MOST_NAMED}."
-    if len(only_here := rows[rows["claim_here"].isin(CLEAR) & ~clear]):
+    if len(only_here := rows[rows["claim_here"].isin([*CLEAR, "lower", "higher"]) & ~clear]):
         yield (
             f"For these rows alone, and not as a claim about new data, there is a difference in "
             f"{count(len(only_here), 'further ' * bool(clear.any()) + 'comparison')}."

@@ -9,7 +9,7 @@ from matplotlib.ticker import PercentFormatter
 
 from ..analysis.findings import Analysis
 from ..analysis.samples import AREA, SCORE
-from ..analysis.scales import Scale
+from ..analysis.scales import Sampling, Scale
 from ..analysis.summary import CONDITION
 from ..study.grid import VARIANTS
 from .panels import (
@@ -27,6 +27,7 @@ from .parts import Sheet
 from .wording import condition_of
 
 CLAIM_COLOURS = {"worse": ORANGE, "better": BLUE, "equal": GREEN, "undecided": GREY}
+CLAIM_COLOURS |= {"lower": "black", "higher": "black"}
 
 
 def _scale(analysis: Analysis, rows: pd.DataFrame) -> Scale:
@@ -90,7 +91,7 @@ def boxes(analysis: Analysis) -> Iterator[Sheet]:
             ),
         )
         limit_to_typical(axes.xaxis, scale, finite)
-        axes.set_xlabel(f"test {scale.title}")
+        axes.set_xlabel("test " * (scale.sampling != Sampling.RUNS) + scale.title)
 
     scored = [one for one, sample in analysis.samples.items() if SCORE in sample.values]
     table = analysis.layout
@@ -99,7 +100,7 @@ def boxes(analysis: Analysis) -> Iterator[Sheet]:
 
 def _differences(analysis: Analysis, measure: str, what: str) -> Iterator[Sheet]:
     table = analysis.effects[analysis.effects["measure"] == measure]
-    table = table.replace([np.inf, -np.inf], np.nan)
+    table = table[np.isfinite(table["difference"].astype(float))]
     ends = ["new_data_low", "new_data_high"] if measure == SCORE else ["low", "high"]
 
     def draw(axes: Axes, group: pd.DataFrame) -> None:
@@ -149,12 +150,13 @@ def tuning(analysis: Analysis) -> Iterator[Sheet]:
         scale, values = _scale(analysis, group), list(dict.fromkeys(group["value"]))
         are_numbers = all(type(one) in (int, float) for one in values)
         values = sorted(values) if are_numbers else values
-        column = "mean_evaluations" if scale.by_cost else "test_mean"
+        by_cost = scale.by_cost and group["solved"].any()
+        column = "mean_evaluations" if by_cost else "test_mean"
         are_numbers &= len(values) > 6  # a few are spaced evenly, and each is named
         places = dict(zip(values, values if are_numbers else range(len(values)), strict=True))
         for _, rows in group.groupby("place"):
             style, x = line_style(rows, analysis.layout), rows["value"].map(places.get)
-            best = rows.groupby(x)[column].agg("min" if scale.by_cost or scale.is_error else "max")
+            best = rows.groupby(x)[column].agg("min" if by_cost or scale.is_error else "max")
             if (share := rows["runs"] / rows["runs"].max()).min() < 1:  # a race
                 axes.scatter(x, rows[column], 24 * share, lw=0, **style)
             else:
@@ -168,9 +170,9 @@ def tuning(analysis: Analysis) -> Iterator[Sheet]:
             axes.set_xticks(range(len(values)), names)
         elif 0 < 100 * values[0] <= values[-1]:
             logarithmic(axes.xaxis, values, is_count=False)
-        if not scale.by_cost:
+        if not by_cost:
             limit_to_typical(axes.yaxis, scale, group[column])
-        what = "evaluations spent" if scale.by_cost else scale.title
+        what = "evaluations spent" if by_cost else scale.title
         axes.set(xlabel=group["key"].iloc[0], ylabel=f"{what} in tuning")
 
     if analysis.candidates.empty:

@@ -14,6 +14,7 @@ from ..analysis.findings import Analysis
 from ..study.splits import describe_tuning
 from .answers import answers, notices
 from .gallery import Gallery, styled
+from .numbers import count
 from .parts import Figures, Table
 from .sections import sections
 from .tables import as_latex, latex_document, write_csv
@@ -36,6 +37,16 @@ def _figures(figures: Figures, analysis: Analysis, folder: Path) -> Iterator[dic
             "caption": figures.caption,
             "svg": base64.b64encode(svg.getvalue()).decode(),
         }
+
+
+def _study(analysis: Analysis) -> dict[str, Any]:
+    """A named problem or a kind of file has its own task, whatever its entry's default is."""
+    options, record = analysis.record.catalogue.options, analysis.record
+    entries = [
+        one | {"task": record.dataset(one["name"]).task} if one["name"] in analysis.scales else one
+        for one in options["datasets"]
+    ]
+    return options | {"datasets": entries}
 
 
 def _linked_files(page: str) -> set[str]:
@@ -65,13 +76,14 @@ def write_report(analysis: Analysis, folder: Path | None = None) -> Path:
     page = template.render(
         name=analysis.record.path.resolve().parent.name,
         analysis=analysis,
+        count=count,
         done=sum(analysis.ledger.count_done()),
         planned=sum(analysis.grid.count_runs()),
         tuning=describe_tuning(analysis.grid, analysis.record.dataset),
         notices=notices(analysis),
         answers=answers(analysis),
         sections={title: items for title, items in shown.items() if items},
-        study=json.dumps(analysis.record.catalogue.options, indent=1, ensure_ascii=False),
+        study=json.dumps(_study(analysis), indent=1, ensure_ascii=False),
         environments=analysis.record.catalogue.environments,
     )
     if (path := folder / "index.html").exists():  # the study may have changed since

@@ -17,7 +17,7 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
-from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator, NullLocator
+from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator, NullLocator, ScalarFormatter
 
 from ..analysis.scales import Scale
 from ..study.grid import VARIANTS
@@ -61,10 +61,12 @@ def logarithmic(axis: Axis, values: Any, is_count: bool = True) -> None:
     values = values[np.isfinite(values) & (values > 0)]
     if values.size and (decades := np.ptp(np.log10(values))) > 1:
         axis.axes.set(**{f"{axis.axis_name}scale": "log"})  # type: ignore[attr-defined]
-        axis.set_major_locator(LogLocator(subs=[1, 3] if decades < 2.5 else [1], numticks=7))
+        axis.set_major_locator(
+            LogLocator(subs=[1, 3] if decades < 2.5 else [1], numticks=7 if decades < 6 else 4)
+        )
         axis.set_minor_locator(NullLocator())
         axis.set_major_formatter("{x:g}")
-    if is_count:
+    if is_count and values.max(initial=0) >= 1000:
         axis.set_major_formatter(EngFormatter(sep=""))
 
 
@@ -140,6 +142,10 @@ def _sheet(groups: list[tuple[str, pd.DataFrame]], draw: Draw) -> Figure:
         for axis in (axes.xaxis, axes.yaxis):
             axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 2.5, 5, 10], min_n_ticks=3))
         draw(axes, members)
+        for axis in (axes.xaxis, axes.yaxis):  # matplotlib's shared exponent would hit the label
+            is_plain = type(axis.get_major_formatter()) is ScalarFormatter
+            if is_plain and not 0.002 < np.abs(axis.get_view_interval()).max() < 1e5:
+                axis.set_major_formatter("{x:.3g}")
         axes.set_xlabel(textwrap.fill(axes.get_xlabel(), TITLE_LETTERS))
         axes.set_ylabel(textwrap.fill(axes.get_ylabel(), LABEL_LETTERS))
     _arrange(figure, 2 if len(groups) == 4 else min(PER_ROW, len(groups)))

@@ -48,6 +48,8 @@ def _draw(axes: Axes, group: pd.DataFrame) -> None:
 def critical_differences(analysis: Analysis) -> Iterator[Sheet]:
     table = analysis.across[analysis.across["datasets"] >= FEWEST]
     by_cost = {scale.metric for scale in analysis.scales.values() if scale.by_cost}
-    table = table[table["measure"] == np.where(table["metric"].isin(by_cost), COST, SCORE)]
+    is_cost = (table["measure"] == COST) & table["metric"].isin(by_cost)
+    has_cost = is_cost.groupby([table["kind"], table["group"], table["metric"]]).transform("any")
+    table = table[is_cost | ((table["measure"] == SCORE) & ~has_cost.astype(bool))]
     titles = [across_title(row) for row in table.itertuples()]
     return sheets(table.assign(dataset="", group=titles), _draw)

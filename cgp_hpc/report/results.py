@@ -13,7 +13,7 @@ from ..data.redundancy import BASELINE
 from ..study.grid import VARIANTS
 from .numbers import UNKNOWN, count, mean_and_sd, number, share, span
 from .parts import Best, Cell, Table
-from .wording import decimals, metric_and_chance, within_dataset
+from .wording import condition_of, decimals, metric_and_chance, pooling, within_dataset
 
 
 def by_condition(
@@ -27,7 +27,7 @@ def by_condition(
 def _leaders(rows: pd.DataFrame, merits: pd.Series, text: Cell) -> Cell:
     """Bold where a cell reads as its group's best does, unless they all do."""
     texts = pd.Series(list(map(text, rows.itertuples())), rows.index)
-    figures, groups = texts.str.split(" ±").str[0], rows["group"]
+    figures, groups = texts.str.replace(" ± [^)]*", "", regex=True), rows["group"]
     best = merits.fillna(-np.inf).groupby(groups).transform("idxmax")
     leads = (figures == figures[best].to_numpy()) & np.isfinite(merits)
     leads &= ~leads.groupby(groups).transform("all")
@@ -50,18 +50,27 @@ def _main_table(analysis: Analysis, kind: str, rows: pd.DataFrame) -> Table:
         scale = scales[row.dataset]
         return "" if scale.is_bounded else number(row.test_median, decimals(SCORE, scale))
 
+    def if_evolved(cell: Cell) -> Cell:
+        return lambda row: cell(row) if analysis.finals.is_evolved(condition_of(row)) else UNKNOWN
+
     def heading(row: Any) -> str:
-        return f"{placed.at[row.Index, 'group']}: {metric_and_chance(scales[row.dataset])}"
+        scale, dataset = scales[row.dataset], analysis.record.dataset(row.dataset)
+        is_tested = row.dataset in analysis.tested_datasets or dataset.test_rows
+        return (
+            f"{placed.at[row.Index, 'group']}: {metric_and_chance(scale)}"
+            + ("" if is_tested else ", on the training rows")
+            + ", ranked by cost" * (scale.by_cost and kind != BASELINE)
+        )
 
     titles = {scale.title for scale in scales.values()}
     columns: dict[str, Cell] = {
         "": lambda row: placed.at[row.Index, "label"],
         "selected": lambda row: row.selected,
-        titles.pop() if len(titles) == 1 else "test score": _leaders(
+        titles.pop() if len(titles) == 1 else "score": _leaders(
             placed, rows["test_mean"] * signs, score
         ),
         "median": median,
-        "active nodes": lambda row: number(row.active or np.nan, 0),
+        "active nodes": if_evolved(lambda row: number(row.active, 0)),
     }
     if is_papers:
         columns["nodes"] = lambda row: "" if row.selected else number(row.nodes, 0)
@@ -71,7 +80,7 @@ def _main_table(analysis: Analysis, kind: str, rows: pd.DataFrame) -> Table:
     if any(scale.by_cost for scale in scales.values()):
         columns["median cost"] = _leaders(placed, -rows["median_evaluations"], median_cost)
     if kind != VARIANTS:
-        columns["added used"] = lambda row: share(row.added_used) if row.active else UNKNOWN
+        columns["added used"] = if_evolved(lambda row: share(row.added_used))
     columns |= {
         "weight": lambda row: number(row.weight, 2),
         "p top": lambda row: number(row.p_top, 2),
@@ -82,7 +91,7 @@ def _main_table(analysis: Analysis, kind: str, rows: pd.DataFrame) -> Table:
         f"{count(rows['runs'].iloc[0], 'final run')}."
     )
     by_cost = [scale.by_cost for scale in scales.values()]
-    caption += " Cost is in evaluations to solution." * any(by_cost)
+    caption += pooling(analysis) + " Cost is in evaluations to solution." * any(by_cost)
     if rows["weight"].notna().any():
         ranked = "cost" if all(by_cost) else "score or cost" if any(by_cost) else "score"
         caption += (

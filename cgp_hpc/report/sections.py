@@ -3,11 +3,18 @@
 from ..analysis.findings import Analysis
 from . import comparisons, drawing, figures, pictures, ranks, results, tree_figures
 from .parts import Figures, Table
+from .wording import pooling
 
 
 def sections(analysis: Analysis) -> dict[str, list[Table | Figures]]:
     if analysis.runs.empty:
         return {}
+    intervals = "Lines are 95 % intervals."
+    if analysis.tested_datasets:
+        intervals = (
+            "Thin lines are 95 % intervals for new data, and thick ones for these very rows, where "
+            "black claims only a direction."
+        )
     return {
         "Tree GP": [
             *results.poster(analysis),
@@ -26,10 +33,9 @@ def sections(analysis: Analysis) -> dict[str, list[Table | Figures]]:
         "Effect sizes": [
             Figures(
                 "effects",
-                "Each condition's test score minus its reference's. Thin lines are 95 % intervals "
-                "for new data, and thick ones for these very rows. Each is coloured by its claim, "
-                "which allows for the number of comparisons. Within the band, scores are "
-                "practically equal.",
+                f"Each condition's test score minus its reference's. {intervals} Each is coloured "
+                "by its claim, which allows for the number of comparisons. Within the band, scores "
+                "are practically equal.",
                 figures.effect_sizes,
             ),
             *comparisons.effect_tables(analysis),
@@ -47,8 +53,10 @@ def sections(analysis: Analysis) -> dict[str, list[Table | Figures]]:
             *results.main_tables(analysis),
             Figures(
                 "boxes",
-                "The final runs' test scores: the median, the quartiles and the range. R² is "
-                "cut off at -1.",
+                "The final runs' test scores: the median, the quartiles and the range."
+                + pooling(analysis)
+                + " R² is cut off at -1."
+                * any(not (one.is_bounded or one.is_error) for one in analysis.scales.values()),
                 figures.boxes,
             ),
             results.sensitivity(analysis),

@@ -42,6 +42,16 @@ def reference_of(analysis: Analysis, row: Any) -> Condition:
     return Condition(row.dataset, BASELINE, 0, row.variant)
 
 
+def pooling(analysis: Analysis) -> str:
+    """For a caption, so that a reader who averages the runs' own scores is not surprised."""
+    scores = analysis.finals.scores
+    names = ", ".join(dict.fromkeys(one.dataset for one in scores if scores[one].is_pooled))
+    return (
+        f" Test sets of {names} lack classes, so each class's hits are pooled over them, and a "
+        "run's score is its jackknife share of the pooled one."
+    ) * bool(names)
+
+
 def within_dataset(row: Any) -> str:
     return str(condition_of(row)._replace(dataset="")) or "baseline"
 

@@ -76,8 +76,22 @@ def test_claims_allow_for_the_number_of_comparisons():
     at_the_margin = [[scores(rng, 0.8), scores(rng, 0.7901)] for _ in range(200)]
     table, _ = compare(*at_the_margin, [scores(rng, 0.8), scores(rng, 0.65)])
     assert table["verdict"][:-1].isin(CLEAR).sum() > 1
-    for column in ("claim", "claim_here"):
-        assert table[column].tolist() == ["undecided"] * 200 + ["worse"]
+    assert table["claim"].tolist() == ["undecided"] * 200 + ["worse"]
+    assert table["claim_here"].isin(CLEAR).tolist() == [False] * 200 + [True]
+
+
+def test_a_sure_loss_near_the_margin_keeps_its_direction_among_many():
+    """As Abalone's under noise is in `quick`: 0.019, with a standard error of 0.002."""
+    rng, steps = np.random.default_rng(0), np.tile([[-0.006], [0.006]], (5, 5))
+    abalone = Sample({SCORE: np.full((10, 5), 0.106)}), Sample({SCORE: 0.087 + steps})
+    table, _ = compare(abalone, *([scores(rng, 0.8), scores(rng, 0.8)] for _ in range(89)))
+    assert table["claim_here"].tolist() == ["lower"] + ["undecided"] * 89
+
+
+def test_new_data_is_never_surer_than_these_rows():
+    rng = np.random.default_rng(0)
+    table, _ = compare(*([scores(rng, 0.8, 3), scores(rng, 0.8, 3)] for _ in range(30)))
+    assert (table["new_data_high"] >= table["high"] - 1e-12).all()
 
 
 def test_holms_correction():
@@ -100,6 +114,7 @@ def test_censored_costs_are_never_called_equal():
 
 def test_the_median_cost_and_its_interval():
     assert cost.median_with_interval(np.array([[10.0], [np.inf], [np.inf]]))[0] == np.inf
+    assert cost.median_with_interval(np.array([[10], [20], [40], [np.inf]]))[0] == 30
     median, low, high = cost.median_with_interval(np.arange(1.0, 102)[:, None])
     assert (median, low, high) == pytest.approx((51, 41, 61), abs=1)  # 1.96 * sqrt(101) / 2
 
@@ -128,13 +143,15 @@ def test_a_size_that_another_selection_would_undo_is_not_claimed(chance, claim):
     assert compare([tuned(0), tuned(1)])[0]["claim"].item() == claim
 
 
-def test_a_lower_error_is_better_and_an_infinite_one_is_never_equal():
-    rng, error = np.random.default_rng(0), FOLDS._replace(is_error=True)
-    broken = scores(rng, 2)
-    broken.values[SCORE][0, 0] = np.inf
-    table, _ = compare([scores(rng, 2), scores(rng, 1), scores(rng, 3), broken], scale=error)
-    assert table["claim"].tolist() == ["better", "worse", "undecided"]
-    assert table["margin"][0] == pytest.approx(0.02, abs=0.001)
+def test_a_lower_error_is_better_and_infinite_ones_go_by_rank():
+    rng, error = np.random.default_rng(0), FOLDS._replace(is_error=True, is_bounded=False)
+    group = [scores(rng, mean) for mean in (2, 1, 3, 2, 1, 2)]
+    for sample, count in zip(group[3:], (1, 1, 48), strict=True):
+        sample.values[SCORE].T.flat[:count] = np.inf
+    table, summary = compare(group, group, scale=error)
+    assert table["claim"].tolist()[:5] == ["better", "worse", "undecided", "better", "worse"]
+    assert table["margin"].tolist() == pytest.approx([0.02] * 10, abs=0.001)
+    assert summary()["wins"].tolist()[4:] == [2, 0]
 
 
 def test_a_small_gain_is_found_across_data_sets():

@@ -10,6 +10,7 @@ from helpers import cli, tool, write_study
 from sklearn.datasets import load_breast_cancer
 
 import cgp_hpc
+from cgp_hpc.analysis.summary import best_run
 from cgp_hpc.report import comparisons, results
 from cgp_hpc.report.answers import answers, headline, notices
 from cgp_hpc.report.gallery import gallery
@@ -91,7 +92,8 @@ def test_attributes_are_judged_by_data_set_and_copies_beside_their_sources(attri
     [copies] = attributes.attributes.query("dataset == 'lone' and redundancy == 'duplicate'").iloc
     assert copies["source_connected"] == pytest.approx(np.mean(sources))
     assert copies["source_connected"] != copies["original_connected"]
-    said = answers(attributes)["Are the added attributes left unused?"]
+    first, *said = answers(attributes)["Are the added attributes left unused?"]
+    assert first.startswith("No, programs connect some")
     assert [sentence.split(",")[0] for sentence in said] == ["lone", "lone", "rare", "rare"]
 
 
@@ -121,6 +123,7 @@ def test_cost_is_counted_in_evaluations(searches):
     assert headline(searches)[1].startswith("On parity-3, a solution takes more evaluations with")
     assert searches.ranking.query("dataset == 'parity-3'")["p_top"].tolist()[0] > 0.99
     assert searches.tables.query("dataset == 'parity-3'")["selected"].tolist() == ["nodes=100"] * 2
+    assert best_run(searches.finals, "parity-3")[1].endswith("'one', was picked from 2 by its cost")
     ends = searches.curves.query("dataset == 'parity-3'").groupby("variant")["solved"].last()
     assert ends.tolist() == [many.solved, one.solved]
     assert {axes.get_xlabel() for axes in gallery(searches)["convergence"].axes} == {"evaluations"}
@@ -133,7 +136,7 @@ def test_errors_are_shown_as_errors(searches):
     assert (searches.curves.query("dataset == 'koza-3'")["low"] > 0).all()
     [(titles, [_, (heading, rows)])] = (one.shown() for one in results.main_tables(searches))
     assert heading.startswith("koza-3: mean absolute error (lower is better), chance 0.0")
-    bold = [row[0] for row in rows if isinstance(row[titles.index("test score")], Best)]
+    bold = [row[0] for row in rows if isinstance(row[titles.index("score")], Best)]
     assert bold == [table["test_mean"].idxmin()]
 
 
