@@ -179,12 +179,11 @@ def test_a_bad_model_file_is_refused(tmp_path, change, message):
 
 def test_the_readmes_example_runs_as_written(tmp_path):
     readme = (ROOT / "README.md").read_text().split("## Your own data")[1]
-    study, commands = re.findall(r"```\w+\n(.*?)```", readme, re.DOTALL)[:2]
+    commands = re.findall(r"```\w+\n(.*?)```", readme, re.DOTALL)[0]
     flowers = load_iris(as_frame=True).frame.rename(columns={"target": "diagnosis"})
     flowers.to_csv(tmp_path / "patients.csv", index=False)
     flowers.drop(columns="diagnosis").to_csv(tmp_path / "new_patients.csv", index=False)
-    (tmp_path / "mine.yaml").write_text(study)
-    assert len(commands.splitlines()) == 3
+    assert len(commands.splitlines()) == 2
     env = ENV | {"PATH": f"{BIN}:{ENV['PATH']}"}
     subprocess.run(["bash", "-ec", commands], cwd=tmp_path, env=env, check=True)
     predicted = pd.read_csv(tmp_path / "predictions.csv")
