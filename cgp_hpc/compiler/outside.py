@@ -7,7 +7,7 @@ Its arrays are bounds-checked, and it may allocate. The engine's own arrays reac
 import re
 from collections.abc import Callable, Sequence
 from functools import cache
-from types import CellType, FunctionType
+from types import CellType, FunctionType, ModuleType
 from typing import Any
 
 from numba import types
@@ -156,28 +156,45 @@ class _OutsideDispatcher(CPUDispatcher):
             raise InputError(_explain(error, self.py_func)) from None
 
 
-def outside(function: Any, error_model: str, is_helper: Callable[[Any], bool], build: str) -> Any:
-    """The functions that it calls are compiled with it, if `is_helper` says that they are its own.
+def outside(function: Any, error_model: str, is_own: Callable[[str], bool], build: str) -> Any:
+    """The functions that it calls are compiled with it, if `is_own` says so of their module.
 
     With the error model "numpy", dividing by zero is no error.
     """
-    options = {"nopython": True, "boundscheck": True, "error_model": error_model}
+    options = {"nopython": True, "boundscheck": True, "error_model": error_model, **_ALLOCATING}
+    pending: list[tuple[dict[str, Any], tuple[CellType, ...]]] = []
 
     @cache
-    def compiled(function: Any) -> Any:
-        cells = tuple(CellType(cell.cell_contents) for cell in function.__closure__ or ())
-        names = dict(function.__globals__)
-        twin = FunctionType(function.__code__, names, None, function.__defaults__, cells)
+    def twin_of(original: Any) -> Any:
+        """It names other twins. Stored code imports its module, so that has to be one of ours."""
+        if isinstance(original, ModuleType):
+            vars(module := ModuleType(original.__name__)).update(vars(original))
+            pending.append((vars(module), ()))
+            return module
+        code, defaults = original.__code__, original.__defaults__
+        if original is function:  # it gets every argument by position
+            count = code.co_argcount + code.co_kwonlyargcount
+            code, defaults = code.replace(co_argcount=count, co_kwonlyargcount=0), None
+        cells = tuple(CellType(cell.cell_contents) for cell in original.__closure__ or ())
+        twin = FunctionType(
+            code, original.__globals__ | {"__name__": __name__}, None, defaults, cells
+        )
+        twin.__kwdefaults__ = original.__kwdefaults__ if code.co_kwonlyargcount else None
         twin.__qualname__ += build  # so that stored code of another version has other symbols
-        pending.append((names, cells))
-        return _OutsideDispatcher(twin, {}, options | _ALLOCATING, _Compiler)
+        pending.append((twin.__globals__, cells))
+        return _OutsideDispatcher(twin, {}, options, _Compiler)
 
     def converted(value: Any) -> Any:
-        plain = getattr(value, "py_func", value) if isinstance(value, CPUDispatcher) else value
-        return compiled(plain) if isinstance(plain, FunctionType) and is_helper(plain) else value
+        plain = value.py_func if isinstance(value, CPUDispatcher) else value
+        if isinstance(plain, ModuleType):
+            return twin_of(plain) if is_own(plain.__name__) else value
+        return (
+            twin_of(plain)
+            if isinstance(plain, FunctionType) and is_own(plain.__module__)
+            else value
+        )
 
-    pending: list[tuple[dict[str, Any], tuple[CellType, ...]]] = []
-    entry = compiled(function)
+    entry = twin_of(function)
     for names, cells in pending:
         names.update({name: converted(value) for name, value in names.items()})
         for cell in cells:

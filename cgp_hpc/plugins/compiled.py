@@ -17,16 +17,12 @@ from ..programs.program import MOST_ARGUMENTS
 from ..registry import CROSSOVERS, FUNCTIONS, LOSSES, MUTATIONS, Registry
 from ..tasks.task import Problem
 from .plugin import PlugIn
-from .source import is_users
 
 _TYPES = {bool: np.bool_, int: np.int64, float: np.float64}
 
 
 def _compiled(plugin: PlugIn, error_model: str) -> Any:
-    def is_helper(function: Any) -> bool:
-        return function.__module__ in plugin.modules or is_users(function.__module__, "__main__")
-
-    return outside(plugin.code, error_model, is_helper, plugin.build)
+    return outside(plugin.code, error_model, plugin.modules.__contains__, plugin.build)
 
 
 def _add(registry: Registry[Any], plugin: PlugIn, thing: Any, own: dict[str, Any]) -> None:

@@ -54,7 +54,9 @@ class PlugIn(NamedTuple):
 
     def settings(self, *leading: str, borrowed: str = "") -> dict[str, Any]:
         """The defaults of the parameters after these. `borrowed` is built in, and has none."""
-        given = [one for one in self.parameters if one.kind == one.POSITIONAL_OR_KEYWORD]
+        given = [
+            one for one in self.parameters if one.kind not in (one.VAR_POSITIONAL, one.VAR_KEYWORD)
+        ]
         if len(given) < max(len(leading), len(self.parameters)):
             raise self.error(f"it should take ({', '.join([*leading, 'SETTING=DEFAULT'])}, ...)")
         own = {one.name: one.default for one in given[len(leading) :]}

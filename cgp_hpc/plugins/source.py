@@ -12,6 +12,7 @@ import textwrap
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache, partial
+from importlib.util import find_spec
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -27,12 +28,16 @@ _CLASS_UPKEEP = {"__dict__", "__weakref__", "__firstlineno__", "__module__", "_a
 _CLASS_UPKEEP |= {"__slotnames__", "__annotations__", "__dataclass_fields__"}
 
 
-def is_users(module: str | None, home: str) -> bool:
+def _is_users(module: str | None, home: str) -> bool:
     """Whether a module is no library: it is in the plug-in's own package, or not installed."""
     package = (module or "").partition(".")[0]
     if package in (_OURS, home.partition(".")[0]):
         return package != _OURS
-    file = getattr(sys.modules.get(package), "__file__", None) or sysconfig.get_path("stdlib")
+    if package in sys.modules:
+        file = getattr(sys.modules[package], "__file__", None)
+    else:
+        file = getattr(find_spec(package) if package else None, "origin", None)
+    file = file or sysconfig.get_path("stdlib")
     return not (file.startswith(sysconfig.get_path("stdlib")) or "-packages" in file)
 
 
@@ -81,7 +86,7 @@ class Source:
         return joblib.hash(repr((self.statements, self._places))) if is_known else ""
 
     def _is_users(self, module: str | None) -> bool:
-        if found := is_users(module, self._home):
+        if found := _is_users(module, self._home):
             self.modules.add(str(module))
         return found
 
@@ -142,8 +147,16 @@ class Source:
             self._add(f"{name}.{key}", part, ())
         return f"{type(value).__name__} of the above"
 
+    def _refuse_own_imports(self, code: CodeType, used: list[dis.Instruction]) -> None:
+        for level, one in zip(used, used[2:], strict=False):
+            if one.opname == "IMPORT_NAME" and (level.argval or _is_users(one.argval, self._home)):
+                place = f"{code.co_filename}, line {one.positions and one.positions.lineno}"
+                cause = "at the top of the file, so that it is recorded and reaches the workers"
+                raise InputError(f"{place}: import your module '{one.argval}' {cause}")
+
     def _function(self, name: str, function: FunctionType) -> str:
         code, used = function.__code__, list(_instructions(function.__code__))
+        self._refuse_own_imports(code, used)
         names = [one.argval for one in used if one.opname == "LOAD_GLOBAL"]
         known = {key: function.__globals__[key] for key in names if key in function.__globals__}
         for key, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):

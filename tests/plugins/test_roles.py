@@ -64,7 +64,7 @@ def test_genes_that_are_set_get_the_plain_searchs_decisions():
         return value
 
     @plugins.mutation
-    def scatter(genome, rng, count=1, share=0.5, active=False):
+    def scatter(genome, rng, count=1, *, share=0.5, active=False):
         genes = [gene for gene in range(genome.n_genes) if genome.is_active_gene(gene) == active]
         for _ in range(count):
             if rng.fraction() <= share:
@@ -119,6 +119,7 @@ def test_an_error_names_its_line(tmp_path, line, message):
         ),
         ("mutation\ndef m(genome, rng, k=3): pass", {"mutation": "m", "k": 0.5}, "a whole number"),
         ("mutation\ndef m(g, rng): pass", {"mutation": "m", "mutation_rate": 0.1}, "no effect"),
+        ("learner\ndef m():\n    import helpers", {}, "line 5: import your module 'helpers' at"),
         ("learner\ndef m(): return 3", {}, "should return a scikit-learn classifier"),
         ("learner\ndef m():\n    return SVC()", {}, "line 5: NameError"),
     ],
@@ -134,6 +135,7 @@ def clipped(x):
     return min(x, LIMIT)
 
 
+@pytest.mark.filterwarnings("ignore:.*overflow to an output of NaN")
 def test_a_function_is_computed_exported_and_a_gate():
     @plugins.function
     def root(a, b):
