@@ -27,6 +27,7 @@ from .lanes import WIDTH
 _ALLOCATING = {"forceinline": True, "_nrt": True, "no_cfunc_wrapper": True}
 _INLINED = _ALLOCATING | {"no_cpython_wrapper": True}
 _offered: set[str] = set()  # the methods' names
+_members: dict[str, list[str]] = {}  # by interface
 
 
 class Misuse(InputError):
@@ -62,7 +63,7 @@ class Interface:
     """What a plug-in sees of one of our values. The functions that it offers take the handle."""
 
     def __init__(self, title: str) -> None:
-        self._title = title
+        self._title, self._members = title, _members.setdefault(title, [])
 
         @intrinsic
         def wrap(_: Any, pointer: Any) -> Any:
@@ -72,6 +73,7 @@ class Interface:
 
     def attribute(self, function: Callable[[Any], Any]) -> None:
         compiled = inline(function)
+        self._members.append(function.__name__)
 
         @overload_attribute(Handle, function.__name__, jit_options=_INLINED)
         def _(handle):  # type: ignore[no-untyped-def]  # numba compares it with the lambda's
@@ -83,6 +85,7 @@ class Interface:
         def offer(function: Callable[..., tuple[bool, Any]]) -> None:
             compiled, name = inline(function), function.__name__
             _offered.add(name)
+            self._members.append(name)
 
             def checked(handle, place, *arguments):  # type: ignore[no-untyped-def]
                 legal, result = compiled(handle, *arguments)
@@ -143,6 +146,8 @@ def _explain(error: Exception, function: Any) -> str:
     if cause.startswith("No implementation") and (call := re.search(r">>> (.*)", said)):
         is_ours = call[1].startswith("_(")
         cause = "a method has wrong arguments" if is_ours else f"numba has no {call[1]}"
+    if (owner := cause.rpartition(" of type ")[2]) in _members:
+        cause += f", which has {', '.join(_members[owner])}"
     loc = getattr(error, "loc", None)
     line = loc.line if loc and loc.filename == code.co_filename else code.co_firstlineno
     return f"{code.co_filename}, line {line}: {function.__name__} does not compile: {cause}"

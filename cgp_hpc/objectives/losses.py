@@ -11,6 +11,7 @@ import numpy as np
 
 from ..compiler.lanes import WIDTH, aligned_blocks
 from ..compiler.linking import Linked, call, link
+from ..errors import InputError
 from .objective import Objective, in_blocks
 from .outputs import CEILING, OutputErrors, new_errors
 from .trial import Trial
@@ -18,8 +19,8 @@ from .trial import Trial
 BEYOND_ZERO = 2**18  # the range reaches this many times the loss of outputs that are all 0
 
 
-def link_loss(loss: Any, unpack: Any, build: str) -> Linked:
-    """It fills `losses` for the rows in some blocks of a column."""
+def link_loss(loss: Any, unpack: Any, build: str, complaint: str) -> Linked:
+    """It fills `losses` for the rows in some blocks of a column, or raises the complaint."""
 
     def fill(values: Any, column: int, tile: Any, targets: Any, settings: Any, losses: Any) -> int:
         own = unpack(settings)
@@ -27,6 +28,8 @@ def link_loss(loss: Any, unpack: Any, build: str) -> Linked:
             for lane in range(WIDTH):
                 at, output = block * WIDTH + lane, np.float64(values[column + block, lane])
                 losses[at] = loss(targets[at], output, *own)
+                if losses[at] < 0:
+                    raise InputError(complaint)
         return 0
 
     example = aligned_blocks(1), 0, np.empty(0, np.uint32), *np.empty((3, 1))
@@ -47,8 +50,6 @@ class RowLosses(NamedTuple):
         for block in tile:
             for lane in range(block * WIDTH, (block + 1) * WIDTH):
                 units = self.losses[lane] * self.weights[lane] if self.weights[lane] else 0.0
-                if units < 0:
-                    raise ValueError("a plug-in's loss must never be negative")
                 error += math.ceil(units) if units < CEILING else CEILING
             error = min(error, CEILING)
         return error

@@ -110,7 +110,8 @@ def _aims(problem: Problem) -> tuple[np.ndarray, np.ndarray]:
 
 def loss(plugin: PlugIn) -> None:
     own, unpack = _settings(plugin, LOSSES, "target", "output")
-    linked = cache(lambda: link_loss(_compiled(plugin, "numpy"), unpack, plugin.build))
+    complaint = str(plugin.error("it must never be negative"))
+    linked = cache(lambda: link_loss(_compiled(plugin, "numpy"), unpack, plugin.build, complaint))
 
     def objective(problem: Problem, settings: Sequence[float]) -> Loss:
         return Loss(linked(), settings, *_aims(problem))

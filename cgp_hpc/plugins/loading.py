@@ -1,11 +1,13 @@
 """The plug-ins of this process: from decorators and files, and from rank 0 to its workers."""
 
+import io
+import marshal
 import pickle
 import sys
 from importlib import import_module
 from os import PathLike
 from pathlib import Path
-from types import FunctionType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from ..errors import InputError
@@ -32,8 +34,13 @@ def _described(role: str, code: Any, name: str, options: dict[str, Any]) -> Plug
 
 
 def register(role: str, code: Any, name: str | None, options: dict[str, Any]) -> Any:
+    from .source import is_from_library
+
     if not isinstance(plain := getattr(code, "py_func", code), FunctionType):
         raise InputError(f"plugins.{role} decorates a function, not {code!r:.80}")
+    if is_from_library(plain):
+        cause = f"{plain.__name__} is a library's; decorate a function of your own that calls it"
+        raise InputError(f"plugins.{role}: {cause}")
     plugin = _described(role, plain, name or plain.__name__, options)
     if not plugin.name.isprintable() or "<" in plugin.name:
         raise plugin.error("give it a plain name with name=")
@@ -74,12 +81,20 @@ def packed() -> bytes:
         return b""
     import cloudpickle
 
+    class Pickler(cloudpickle.Pickler):
+        def reducer_override(self, value: Any) -> Any:
+            """cloudpickle would drop the file's name, which errors give."""
+            if isinstance(value, CodeType):
+                return marshal.loads, (marshal.dumps(value),)
+            return super().reducer_override(value)
+
     names = {name for plugin in plugins for name in plugin.modules}
     modules = [sys.modules[name] for name in names if name in sys.modules]
     for module in modules:
         cloudpickle.register_pickle_by_value(module)
     try:
-        return bytes(cloudpickle.dumps(plugins))
+        Pickler(written := io.BytesIO()).dump(plugins)
+        return written.getvalue()
     except (TypeError, pickle.PicklingError) as error:
         raise InputError(
             f"a plug-in uses something that cannot go to the workers: {error}"

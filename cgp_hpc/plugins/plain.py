@@ -1,11 +1,13 @@
 """The plug-ins that run as plain Python: metrics, problems, kinds of redundancy and estimators."""
 
 import inspect
+from collections.abc import Callable
 from dataclasses import dataclass, fields
 from functools import partial
 from importlib.metadata import packages_distributions
 from typing import Any
 
+import joblib
 import numpy as np
 
 from ..data.dataset import Dataset
@@ -80,11 +82,20 @@ def _circuit(plugin: PlugIn, inputs: np.ndarray, outputs: np.ndarray) -> Dataset
     return circuit_of(inputs.T.astype(np.uint8), outputs.T)
 
 
+def _repeatable(plugin: PlugIn, make: Callable[[], Any]) -> Any:
+    """What it makes, which must be the same a second time."""
+    with plugin.blamed():
+        first, second = make(), make()
+    if joblib.hash(first) != joblib.hash(second):
+        raise plugin.error("it gives other values each time; draw random numbers only from `rng`")
+    return first
+
+
 def _dataset(plugin: PlugIn) -> Dataset:
     import pandas as pd
 
-    with plugin.blamed():
-        given = plugin.code(*[np.random.default_rng(0)] * len(plugin.parameters))
+    takes = len(plugin.parameters)
+    given = _repeatable(plugin, lambda: plugin.code(*[np.random.default_rng(0)] * takes))
     if not isinstance(given, tuple) or len(given) != 2:
         raise plugin.error("it should return (inputs, targets)")
     with plugin.blamed():
@@ -128,9 +139,12 @@ def redundancy(plugin: PlugIn) -> None:
         """
         seed, (training, test) = rng.integers(2**63), map(np.flatnonzero, rows)
         added = np.zeros_like(total)
+
+        def make(order: np.ndarray) -> np.ndarray:
+            return np.asarray(plugin.code(total[order], np.random.default_rng(seed)), float)
+
         for order in (np.concatenate([training, test]), training):
-            with plugin.blamed():
-                made = np.asarray(plugin.code(total[order], np.random.default_rng(seed)), float)
+            made = _repeatable(plugin, partial(make, order))
             if made.shape != order.shape or np.isnan(made).any():
                 raise plugin.error("it should return a number for each of the values")
             added[order] = made

@@ -41,6 +41,13 @@ def _is_users(module: str | None, home: str) -> bool:
     return not (file.startswith(sysconfig.get_path("stdlib")) or "-packages" in file)
 
 
+def is_from_library(function: FunctionType) -> bool:
+    """An installed plug-in is not yet in its module when it is decorated."""
+    module = function.__module__
+    is_defined = getattr(sys.modules.get(module), function.__name__, None) is function
+    return is_defined and not _is_users(module, "__main__")
+
+
 @cache
 def _text_of(function: FunctionType, code: CodeType) -> str:
     """Without decorators. It is kept from the first call, since the file may be edited later."""

@@ -178,7 +178,9 @@ def _plain(value: Any) -> Any:
         return list(islice(value, MOST_SIZE))
     if hasattr(value, "plugin_name"):
         return value.plugin_name
-    raise TypeError(f"{value!r:.80} is not a value that a study file could hold")
+    hint = "; code of your own needs a decorator from cgp_hpc.plugins"
+    is_code = callable(value) or hasattr(value, "fit")
+    raise TypeError(f"{value!r:.80} is not a value that a study file could hold" + hint * is_code)
 
 
 def _read(source: StudySource) -> tuple[Any, Any, Path]:

@@ -96,7 +96,10 @@ def error_of(tmp_path, code, **algorithm):
     ("line", "message"),
     [
         ("genome.set_gene(1, genome.n_inputs)", r"set_gene\(1, 30\): that is an illegal gene"),
-        ("genome.mutate(0)", "mine does not compile: Unknown attribute 'mutate' of type genome$"),
+        (
+            "genome.mutate(0)",
+            "mine does not compile: Unknown attribute 'mutate' of type genome, which has n_",
+        ),
         ("genome.gene(np.random.randint(3))", "the study's seed does not set these random numbers"),
         ("genome.gene(0", r"'\(' was never closed"),
     ],
@@ -120,12 +123,17 @@ def test_an_error_names_its_line(tmp_path, line, message):
         ("mutation\ndef m(genome, rng, k=3): pass", {"mutation": "m", "k": 0.5}, "a whole number"),
         ("mutation\ndef m(g, rng): pass", {"mutation": "m", "mutation_rate": 0.1}, "no effect"),
         ("learner\ndef m():\n    import helpers", {}, "line 5: import your module 'helpers' at"),
+        ("loss\ndef m(target, output): return -1", {"loss": "m"}, "line 3: .* never be negative"),
+        ("metric\ndef m(targets, predicted): pass", {"score": "m"}, "mine.py, line 3: TypeError"),
+        ("metric(__import__('statistics').correlation)", {}, "correlation is a library's"),
         ("learner\ndef m(): return 3", {}, "should return a scikit-learn classifier"),
         ("learner\ndef m():\n    return SVC()", {}, "line 5: NameError"),
     ],
 )
 def test_a_wrong_declaration_is_refused(tmp_path, code, algorithm, message):
-    assert re.search(message, error_of(tmp_path, f"@plugins.{code}", **algorithm))
+    assert re.search(
+        message, error_of(tmp_path, "@" * ("def" in code) + f"plugins.{code}", **algorithm)
+    )
 
 
 LIMIT = 2.0
@@ -209,6 +217,21 @@ def test_a_kind_cannot_leak_and_makes_the_same_choices_on_test_rows():
     assert np.array_equal(first[~is_test], second[~is_test])
     slopes = [np.polyfit(values[part], first[part], 1)[0] for part in rows]
     assert slopes[0] == pytest.approx(slopes[1])
+
+
+def test_random_numbers_that_no_seed_sets_are_refused():
+    @plugins.redundancy
+    def jitter(values, rng):
+        return values + np.random.default_rng().normal(size=len(values))
+
+    @plugins.problem
+    def dice():
+        return np.random.default_rng().normal(size=(20, 2)), [0, 1] * 10
+
+    added = {"kinds": jitter, "percent": 10}
+    for study in ({"datasets": "dice"}, {"datasets": "credit", "redundancy": added}):
+        with pytest.raises(InputError, match="other values each time"):
+            cgp_hpc.plan(study)
 
 
 def test_the_source_follows_what_is_named_and_nothing_else(monkeypatch):
