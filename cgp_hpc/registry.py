@@ -4,6 +4,7 @@ A registry imports the module that adds its built-ins on first use, so naming a 
 engine until the thing is needed.
 """
 
+import hashlib
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from importlib import import_module
@@ -12,6 +13,11 @@ from typing import Any, Generic, TypeVar
 from .errors import InputError
 
 Thing = TypeVar("Thing")
+
+
+@cache
+def source_digest(source: str) -> str:
+    return hashlib.blake2b(source.encode(), digest_size=8).hexdigest()
 
 
 @cache
@@ -63,6 +69,16 @@ class Registry(Mapping[str, Thing], Generic[Thing]):
             cause = "needs the plug-in that added it; give --plugin FILE, or import it first"
             raise InputError(f"the {self.what} '{name}' {cause}")
         return self[name]
+
+    def digest(self, name: str) -> str:
+        """Of a plug-in's source."""
+        return source_digest(self.sources[name])
+
+    def require_as_it_was(self, name: str, digest: str) -> None:
+        self.require(name)
+        if name not in self.sources or self.digest(name) != digest:
+            cause = "has been edited since it was used here; results.h5 keeps its earlier source"
+            raise InputError(f"the {self.what} '{name}' {cause}")
 
     def __getitem__(self, name: str) -> Thing:
         return self._things[name] if name in self._things else self._loaded[name]

@@ -70,7 +70,7 @@ def make_plan(
 ) -> Plan:
     refresh()
     results = results_named(study)
-    file = load_study(recall(results) if results else study, assignments, data)
+    file = recall(results, assignments, data) if results else load_study(study, assignments, data)
     require_backend(file.study.ranking.backend)
     name = results.resolve().parent.name if results else file.path.stem
     if results:

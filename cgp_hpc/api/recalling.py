@@ -1,14 +1,15 @@
 """Results that stand in for a study file."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 from warnings import catch_warnings
 
 from ..errors import InputError
 from ..store import RESULTS
 from ..store.record import Record
-from ..store.stored_study import Document, stored_study
-from ..study.loader import BUILT_IN, StudySource
+from ..store.stored_study import stored_study
+from ..study.loader import BUILT_IN, StudyFile, StudySource, load_study
 
 
 def results_named(study: StudySource) -> Path | None:
@@ -19,9 +20,16 @@ def results_named(study: StudySource) -> Path | None:
     return path if path.suffix in (".h5", ".hdf5") and path.is_file() else None
 
 
-def recall(results: Path) -> Document:
+def recall(
+    results: Path, assignments: Sequence[str], frames: Mapping[str, Any] | None
+) -> StudyFile:
     with catch_warnings(action="ignore"), Record(results) as record:  # the job reports damage
-        return stored_study(record.catalogue)
+        catalogue = record.catalogue
+    try:
+        return load_study(stored_study(catalogue), assignments, frames)
+    except InputError as error:
+        hint = "\nThese results were made with plug-ins. Give --plugin FILE, or import them first."
+        raise InputError(str(error) + hint * bool(catalogue.sources)) from None
 
 
 def folder_of(results: Path) -> Path:

@@ -12,7 +12,7 @@ from ..learners.settings import Settings
 from ..programs.functions import function_at
 from ..programs.program import CONSTANT, UNUSED, Program
 from ..programs.trim import keep_only, needed_positions
-from ..registry import DECODERS, KINDS, TASKS
+from ..registry import DECODERS, FUNCTIONS, KINDS, TASKS
 from ..tasks.task import Problem
 from .format import VERSION, Input, Node, Part, Reading, Source
 from .model import Model
@@ -96,9 +96,12 @@ def assemble(
     n_predictions = DECODERS[rule].n_labels(len(program.outputs))
     indices = {column.name: index for index, column in enumerate(dataset.columns)}
     read = {part.column: indices[part.column] for one in inputs for part in one.parts}
+    nodes = nodes_of(program)
+    plugins = {one.function for one in nodes} & FUNCTIONS.sources.keys()
+    needs_latest = dataset.reading or plugins or not classes
     model = Model(
         format="cgp_hpc model",
-        version=VERSION if dataset.reading or not classes else 1,  # the earliest that can hold it
+        version=VERSION if needs_latest else 1,  # the earliest that can hold it
         target=dataset.target,
         classes=[classes.get(prediction) for prediction in range(n_predictions)],
         output_names=[] if classes else task.output_names(dataset),
@@ -108,7 +111,8 @@ def assemble(
         reading=Reading.model_validate(dataset.reading),
         sources={name: _source(dataset, index) for name, index in read.items()},
         inputs=inputs,
-        nodes=nodes_of(program),
+        plugins={name: FUNCTIONS.digest(name) for name in sorted(plugins)},
+        nodes=nodes,
         outputs=program.outputs.tolist(),
     )
     taken = set(map(model.position, [*indices, dataset.target]))

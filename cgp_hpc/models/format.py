@@ -115,6 +115,7 @@ class Definition(BaseModel, allow_inf_nan=False):
     reading: Reading = Reading()
     sources: dict[str, Source] = {}
     rounding: Rounding = Rounding()
+    plugins: dict[str, str] = {}  # by function: the digest of its plug-in's source
     inputs: list[Input]
     nodes: list[Node]
     outputs: list[int] = Field(min_length=1)
@@ -122,10 +123,10 @@ class Definition(BaseModel, allow_inf_nan=False):
     @model_validator(mode="after")
     def _well_formed(self) -> Self:
         """Compiled code checks no bounds, so a file must not be able to mislead it."""
+        self._require_plugins()
         for position, node in enumerate(self.nodes, len(self.inputs)):
             if node.function != "constant" and node.function not in FUNCTIONS:
-                cause = f"has the unknown function '{node.function}'; a plug-in's needs --plugin"
-                raise ValueError(f"position {position} {cause}")
+                raise ValueError(f"position {position} has the unknown function '{node.function}'")
             arity = FUNCTIONS[node.function].arity if node.function in FUNCTIONS else 0
             if len(node.arguments) != arity or not all(
                 0 <= one < position for one in node.arguments
@@ -180,7 +181,12 @@ class Definition(BaseModel, allow_inf_nan=False):
         )
         return list(dict.fromkeys(name for group in names for name in group))
 
+    def _require_plugins(self) -> None:
+        for name, digest in self.plugins.items():
+            FUNCTIONS.require_as_it_was(name, digest)
+
     def program(self) -> Program:
+        self._require_plugins()
         rows = [
             (
                 code_of(node.function) if node.function in FUNCTIONS else CONSTANT,

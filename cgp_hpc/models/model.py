@@ -24,6 +24,8 @@ class Model(Definition):
             return cls.model_validate(fields)
         except ValidationError as error:
             problem = error.errors()[0]
+            if isinstance(cause := problem.get("ctx", {}).get("error"), InputError):
+                raise InputError(f"{path}: {cause}") from None
             place = ".".join(map(str, problem["loc"]))
             raise InputError(f"{path}: not a valid model: {place} {problem['msg']}") from None
         except json.JSONDecodeError as error:

@@ -69,7 +69,8 @@ def load(file: str | PathLike[str]) -> None:
     before = dict(_plugins)
     with blaming(str(path)):
         exec(compile(text, path, "exec"), vars(module))
-    if all(before.get(key) is plugin for key, plugin in _plugins.items()):
+    refresh()
+    if _plugins == before:
         raise InputError(
             f"{file}: it adds nothing; decorate a function with one of cgp_hpc.plugins"
         )

@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..data.dataset import Dataset
-from ..registry import FUNCTIONS
+from ..registry import FUNCTIONS, source_digest
 from ..study.grid import Grid
 from ..study.identity import Condition, Config, digest
-from ..study.versions import plugin_sources, source_digest, versions_of
+from ..study.versions import plugin_sources, versions_of
 from .format import Batch
 
 LIBRARIES: tuple[str, ...] = ("cgp_hpc", "numpy", "numba", "llvmlite", "h5py", "pandas", "mpi4py")

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import InputError
 from ..programs.program import CONSTANT, NODE, Program
 from ..registry import FUNCTIONS
 from ..runs.result import Result
@@ -45,8 +44,7 @@ def as_program(tables: Batch, functions: list[str]) -> Program:
     nodes, here = _table(NODE, tables["nodes"]), list(FUNCTIONS)
     live_codes = np.full(CONSTANT_CODE + 1, CONSTANT)
     for code in set(nodes["function"].tolist()) - {CONSTANT_CODE}:
-        if functions[code] not in here:
-            raise InputError(f"the function '{functions[code]}' needs the plug-in that added it")
+        FUNCTIONS.require(functions[code])
         live_codes[code] = here.index(functions[code])
     nodes["function"] = live_codes[nodes["function"]]
     return Program(int(tables["inputs"]["kept"].sum()), nodes, tables["outputs"].copy())

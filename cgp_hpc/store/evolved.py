@@ -1,5 +1,7 @@
 """A stored run's model, and the rows that it was tested on."""
 
+import json
+
 import numpy as np
 import pandas as pd
 
@@ -20,6 +22,10 @@ from .record import Record
 
 
 def stored_program(record: Record, index: int) -> Program:
+    versions = json.loads(record.catalogue.entries[record.runs[index]["config"]].versions)
+    for part, digest in versions.items():
+        if part.startswith("function "):
+            FUNCTIONS.require_as_it_was(part.removeprefix("function "), digest)
     tables = {name: record.details(name, [index])[0] for name in ("nodes", "outputs", "inputs")}
     return as_program(tables, record.catalogue.functions)
 
@@ -35,7 +41,7 @@ def _kept_inputs(record: Record, index: int) -> list[Input]:
 def stored_model(record: Record, index: int) -> Model:
     run, program = record.run(record.runs[index]), stored_program(record, index)
     condition, settings, _ = run.config
-    require_here(settings, FUNCTIONS, METRICS)
+    require_here(settings, METRICS)
     if not len(program.outputs):
         raise InputError(f"run {run.id} is of {settings.learner}; only evolved models are stored")
     dataset = drawn_for(run, record.dataset(condition.dataset))

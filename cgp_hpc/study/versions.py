@@ -7,7 +7,7 @@ from importlib import metadata
 
 import numpy as np
 
-from ..registry import KINDS, PROBLEMS
+from ..registry import KINDS, PROBLEMS, source_digest
 from .identity import Config, digest
 
 STREAMS = "NumPy's random streams"
@@ -32,11 +32,6 @@ def plugin_sources(config: Config) -> Iterator[tuple[str, str]]:
 
 
 _version_of = cache(metadata.version)
-
-
-@cache
-def source_digest(source: str) -> str:
-    return digest(source).hex()
 
 
 def versions_of(config: Config) -> str:

@@ -144,7 +144,7 @@ def clipped(x):
 
 
 @pytest.mark.filterwarnings("ignore:.*overflow to an output of NaN")
-def test_a_function_is_computed_exported_and_a_gate():
+def test_a_function_is_computed_exported_and_a_gate(tmp_path):
     @plugins.function
     def root(a, b):
         return clipped(math.sqrt(a) / b)
@@ -160,8 +160,14 @@ def test_a_function_is_computed_exported_and_a_gate():
     settings = {"nodes": 5, "constants": (), "scale": False, "solved_error": 1e-6}
     fitted = cgp_hpc.CGPRegressor(functions=["root", "sub"], random_state=0, **settings)
     assert fitted.fit(table, wanted).predict(table) == pytest.approx(wanted, 1e-6)
+    (path := tmp_path / "model.json").write_text(fitted.export())
     exec(fitted.export("python"), exported := {})
     assert np.array_equal(exported["predict"](table - 1), fitted.model_.predict(table - 1), True)
+    assert cgp_hpc.Model.load(path).nodes == fitted.model_.nodes
+    plugins.function(lambda a, b: a, name="root")
+    for use in (lambda: fitted.predict(table), lambda: cgp_hpc.Model.load(path)):
+        with pytest.raises(InputError, match="'root' has been edited"):
+            use()
 
 
 def test_a_loss_is_its_mean_and_the_trace_stays_in_the_score():

@@ -35,7 +35,7 @@ def test_the_examples_run_are_read_without_their_file_and_follow_its_edits(tmp_p
         assert sum("def burst(" in one for one in record.catalogue.sources.values()) == 1
 
     cli("report", out)
-    assert "unknown" in cli(study, "--out", out, status=2).stderr
+    assert "made with plug-ins" in cli("plan", out, status=2).stderr
     plain = first[first["percent"] == 0]
     mixed = plain.index[plain["variant"] == "mixed"][0]
     assert "function 'hypot' needs the plug-in" in cli("export", out, mixed, status=2).stderr
@@ -44,6 +44,7 @@ def test_the_examples_run_are_read_without_their_file_and_follow_its_edits(tmp_p
     cli(study, "--out", out, "--plugin", plugin, "--workers", 1)
     second = current(out)
     assert set(second.drop(first.index, errors="ignore")["variant"]) == {"mixed"}
+    assert "has been edited" in cli("export", out, mixed, "--plugin", plugin, status=2).stderr
     rerun = second[second["variant"] == "mixed"]["test_score"].idxmax()
     model = json.loads(cli("export", out, rerun, "--plugin", plugin).stdout)
     assert {node["function"] for node in model["nodes"]} <= {"hypot", "sub"}
