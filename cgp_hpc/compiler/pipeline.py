@@ -14,6 +14,26 @@ from numba.core import config
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.registry import CPUDispatcher
+from numba.core.typed_passes import NopythonRewrites
+from numba.extending import models, register_model
+
+
+class _WholeTuple(models.TupleModel):
+    """Passed as one value. Taking it apart would need hundreds of instructions at every call."""
+
+    def get_argument_type(self) -> Any:
+        return self.get_value_type()
+
+    def as_argument(self, builder: Any, value: Any) -> Any:
+        return value
+
+    from_argument = as_argument
+
+
+@register_model(types.NamedTuple)
+def _tuple_model(manager: Any, kind: types.NamedTuple) -> Any:
+    ours = kind.instance_class.__module__.split(".")[0] == __name__.split(".")[0]
+    return (_WholeTuple if ours else models.TupleModel)(manager, kind)
 
 
 class _KernelLibrary(JITCodeLibrary):
@@ -39,6 +59,15 @@ class _KernelLibrary(JITCodeLibrary):
         passes.add_sroa_pass()
         passes.add_simplify_cfg_pass()
         passes.run(module, self._pass_builder())
+
+    def finalize(self) -> None:
+        """Link each part once, however many of the others call it."""
+        parts = _PartLibrary(self._codegen, "parts")
+        callees, self._linking_libraries = self._linking_libraries, []
+        for callee in callees:
+            (parts if isinstance(callee, _PartLibrary) else self).add_linking_library(callee)
+        self._final_module.link_in(parts._get_module_for_linking())
+        super().finalize()
 
     def _optimize_final_module(self) -> None:
         builder = self._pass_builder()
@@ -78,6 +107,13 @@ class _PartLibrary(_KernelLibrary):
 
 class _KernelCompiler(Compiler):
     library, unrolled = _KernelLibrary, True
+
+    def define_pipelines(self) -> Any:
+        [manager] = super().define_pipelines()
+        # That pass fuses array expressions, which need to allocate.
+        manager.passes = [one for one in manager.passes if one[0] is not NopythonRewrites]
+        manager.finalize()
+        return [manager]
 
     def compile_extra(self, function: Any) -> Any:
         self.state.library = self.library(self.state.targetctx.codegen(), function.__qualname__)
