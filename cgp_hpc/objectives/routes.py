@@ -13,6 +13,8 @@ from .trial import Trial, count_changed
 YIELD = np.dtype([("worth", np.float32), ("visits", np.float32)])
 GROWTH = 8  # a stretch is this many times shorter than what lies before it in its class
 MEMORY = 0.7  # the share of the evidence that outlasts a review
+# Mostly winners go past this many blocks and this share, so the rest keep the order of memory.
+RANKED_BLOCKS, RANKED_SHARE = 128, 0.4
 
 
 @inline
@@ -28,18 +30,26 @@ class RoutePlanner:
         stretch = np.floor(GROWTH * np.log1p(places / (GROWTH - 1)))
         self._starts = np.flatnonzero((places == 0) | (np.diff(stretch, prepend=0) != 0))
         self._lengths = np.diff(self._starts, append=len(places))
-        # Until there is evidence: heavy rows first, and each class's blocks in their order.
-        guess = (weights / (places + 4))[self._starts]
-        self._guess = guess / guess.max(initial=1)
         shape = 2 * n_outputs, len(places)
         self.routes, self.yields = np.empty(shape, np.uint32), np.zeros(shape, YIELD)
+        # At first: heavy rows, and each class's blocks in their order.
+        self.expect((weights / (places + 4))[None])
+
+    def expect(self, prospects: np.ndarray) -> None:
+        """The rows have moved. Until there is evidence, go by these, [output, block]."""
+        guess = np.add.reduceat(prospects, self._starts, axis=1) / self._lengths
+        guess /= np.maximum(prospects.sum(axis=1, keepdims=True), 1)
+        self._guess = guess.repeat(len(self.routes) // len(guess), axis=0)
         self.review()
 
     def review(self) -> None:
         worth, visits = (
             np.add.reduceat(self.yields[name], self._starts, axis=1) for name in ("worth", "visits")
         )
-        order = np.argsort(-(worth + self._guess) / (visits + 1), axis=1).ravel()
+        order = np.argsort(-(worth + self._guess) / (visits + 1), axis=1)
+        ranked = max(RANKED_BLOCKS, RANKED_SHARE * self.routes.shape[1])
+        late = np.cumsum(self._lengths[order], axis=1) > ranked
+        order = np.take_along_axis(order, np.argsort(late * (order + 1), kind="stable"), 1).ravel()
         lengths = self._lengths[order]
         shifts = np.repeat(self._starts[order] - (np.cumsum(lengths) - lengths), lengths)
         self.routes.ravel()[:] = shifts + np.arange(len(shifts))

@@ -60,7 +60,7 @@ class RowOrder:
 
     def __init__(self, targets: np.ndarray, n_outputs: int, balanced: bool) -> None:
         targets = targets.astype(np.min_scalar_type(targets.max()))
-        weights = class_weights(targets, balanced)
+        weights = self._weights = class_weights(targets, balanced)
         # With several outputs, a class that has none is wrong whatever the program does.
         winnable = targets < max(n_outputs, 2)
         self.unavoidable_error = int(weights[targets[~winnable]].sum())
@@ -87,11 +87,12 @@ class RowOrder:
         self.block_places = ranks[heads[first[:-1]]] // WIDTH
         self.block_weights = np.add.reduceat(size * weights[target], first[:-1])
 
-    def adapt(self, outputs: np.ndarray, wrong: np.ndarray) -> None:
+    def adapt(self, outputs: np.ndarray, wrong: np.ndarray) -> np.ndarray:
         """Repack for a parent, given a copy of its outputs [output, lane] and its wrong rows.
 
         Wrong rows go first, with those together that one output alone beats: only a change to that
         output or to their own can mend them. Then come the narrowest margins.
+        Return the weight that a change to each output is likely to get wrong, [output, block].
         """
         margin, beater = _contests(outputs, self._targets)
         masks = np.bitwise_or.reduceat(wrong, self.groups.first[:-1])
@@ -100,3 +101,20 @@ class RowOrder:
         for key in (np.where(is_wrong, beater, np.uint16(2**16 - 1)), self._targets):
             order = order[np.argsort(key[order], kind="stable")]
         self.lanes[self._used] = self.lanes[order]
+        return self._prospects(len(outputs), is_wrong[order], beater[order])
+
+    def _prospects(self, n_outputs: int, wrong: np.ndarray, beater: np.ndarray) -> np.ndarray:
+        """The arguments are by used lane. A wrong row counts only if that output can mend it."""
+        n_blocks, block = len(self.block_places), self._used // WIDTH
+        targets = self._targets[self._used].astype(np.intp)
+        weight = self._weights[targets].astype(float)
+        n_right = np.bincount(block, ~wrong, n_blocks)
+        # A rough chance of spoiling a right row, which falls as its margin's rank rises.
+        starts = np.arange(n_blocks) - self.block_places
+        earlier = np.cumsum(n_right) - n_right
+        chance = 0.02 + 0.3 / (1 + (earlier - earlier[starts]) / (8 * WIDTH))
+        found = np.tile(chance * np.bincount(block, weight * ~wrong, n_blocks), (n_outputs, 1))
+        for output, counts in ((targets % n_outputs, wrong), (beater - 1, wrong & (beater > 0))):
+            cells = output[counts].astype(np.intp) * n_blocks + block[counts]
+            found += np.bincount(cells, weight[counts], found.size).reshape(found.shape)
+        return found

@@ -134,4 +134,4 @@ class Votes(Objective):
         self._planner.review()
 
     def adapt(self, state: Ballot, slot: int, outputs: np.ndarray) -> None:
-        self._order.adapt(outputs, state.mistakes.wrong[slot])
+        self._planner.expect(self._order.adapt(outputs, state.mistakes.wrong[slot]))

@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 from cgp_hpc.data.dataset import Column, Dataset
-from cgp_hpc.learners import cgp
 from cgp_hpc.learners.settings import CgpSettings
 from cgp_hpc.runs.execute import execute
 from cgp_hpc.study.identity import TUNING, Condition, Config, Design, Run
@@ -35,9 +34,9 @@ def _peak_mb() -> float:
 
 
 def _run(shape: str, rows: int, runs: int) -> dict[str, float]:
-    cgp.load()
-    before, dataset = _peak_mb(), made_up(rows, *SHAPES[shape])
     config = Config(Condition(shape, "none", 0), CgpSettings(iterations=ITERATIONS, solved_error=0))
+    execute(Run(Design(1), config, TUNING, 0, 0), made_up(500, *SHAPES[shape]))  # compiles
+    before, dataset = _peak_mb(), made_up(rows, *SHAPES[shape])
     started = time.process_time()
     for repeat in range(runs):
         execute(Run(Design(1), config, TUNING, repeat, 0), dataset)

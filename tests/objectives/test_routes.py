@@ -33,8 +33,9 @@ def test_a_route_holds_every_block_once_and_the_richest_first():
 def test_reviews_save_work(monkeypatch):
     problem, strategy = problem_of([900] * 5), STRATEGY._replace(iterations=15_000)
     reviewed = finish(new_search(problem, strategy, 0))
-    monkeypatch.setattr(Votes, "review", lambda _: None)
-    unreviewed = finish(new_search(problem, strategy, 0))
+    unreviewed = new_search(problem, strategy, 0)
+    monkeypatch.setattr(RoutePlanner, "review", lambda _: None)
+    finish(unreviewed)
     assert np.array_equal(reviewed.trace(), unreviewed.trace())
     assert reviewed.node_rows_executed < 0.9 * unreviewed.node_rows_executed
 
