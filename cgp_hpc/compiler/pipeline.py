@@ -38,6 +38,7 @@ def _tuple_model(manager: Any, kind: types.NamedTuple) -> Any:
 
 class _KernelLibrary(JITCodeLibrary):
     unrolled = True
+    _linking_libraries: list[Any]
 
     def _pass_builder(self) -> Any:
         tuning = binding.create_pipeline_tuning_options(speed_level=min(config.OPT, 2))
