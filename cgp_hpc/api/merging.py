@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
+from itertools import chain
 from pathlib import Path
 
 from ..analysis.posterior import require_backend
@@ -62,8 +63,9 @@ def merge_folders(out: Folder, folders: Iterable[Folder]) -> list[str]:
         return list(_notes(records, merged, Ledger(record), out))
 
 
-def merge(out: Folder, *folders: Folder) -> Results:
+def merge(out: Folder, *folders: Folder | Iterable[Folder]) -> Results:
     """Join results folders into `out`, leaving them as they are. docs/merging.md has the rules."""
-    print(*merge_folders(out, folders), sep="\n")
+    lists = ([one] if isinstance(one, str | os.PathLike) else one for one in folders)
+    print(*merge_folders(out, chain.from_iterable(lists)), sep="\n")
     save_tables(results := load_analysis(Path(out).expanduser()))
     return results

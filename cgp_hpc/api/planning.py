@@ -22,7 +22,7 @@ from ..study.loader import StudyFile, StudySource, load_study
 from ..study.schema import DatasetEntry, Study
 from ..study.sources import StoredTables, load_datasets
 from ..study.splits import describe_tuning
-from .recalling import folder_of, recall, results_named
+from .recalling import folder_of, name_of, recall, results_named
 
 MOST_SHOWN = 100  # columns or classes
 Frames = Mapping[str, Any]  # by the name of a data set
@@ -72,7 +72,7 @@ def make_plan(
     results = results_named(study)
     file = recall(results, assignments, data) if results else load_study(study, assignments, data)
     require_backend(file.study.ranking.backend)
-    name = results.resolve().parent.name if results else file.path.stem
+    name = name_of(results) if results else file.path.stem
     if results:
         file, out = file._replace(copies=_stored_tables(file, results)), out or folder_of(results)
     folder = Path(out).expanduser() if out else Path("results", name)

@@ -32,6 +32,10 @@ def recall(
         raise InputError(str(error) + hint * bool(catalogue.sources)) from None
 
 
+def name_of(results: Path) -> str:
+    return results.resolve().parent.name if results.name == RESULTS else results.stem
+
+
 def folder_of(results: Path) -> Path:
     if results.name != RESULTS:
         raise InputError(

@@ -16,6 +16,8 @@ from ..study.grid import Grid
 from ..study.identity import FINAL, TUNING, Condition, Config, Design
 from ..study.loader import explain
 from ..study.protocol import PROTOCOLS
+from ..study.race import RACE
+from ..study.ranges import Range
 from ..study.schema import Study
 from ..study.variants import check_fair, in_order
 from .catalogue import Catalogue
@@ -81,6 +83,14 @@ class Member:
         """Of the candidates on which the setting has an effect."""
         able = (one for one in self.candidates[pair] if key not in one.without_effect())
         return {values[key] for one in able if key in (values := one.values())}
+
+    def is_drawn(self, pair: Pair) -> bool:
+        """Whether a race has only some of the values of a range."""
+        typed = _typed(self.study, pair[0], self.variant_of[pair[1]]).values()
+        ranges = (Range.read(one) for one in typed if isinstance(one, dict))
+        return self.grid.strategy == RACE and any(
+            one.in_steps().size > len(self.candidates[pair]) for one in ranges
+        )
 
     def spell_out_compare(self) -> None:
         variants = {}
@@ -177,6 +187,10 @@ def _settle_settings(study: Document, members: list[Member]) -> Iterator[str]:
             # Races may have drawn other values from one range.
             widest = next(iter(sets)) if _only(typed.values()) else widest
             wanted[place] = typed[widest] if widest else sorted(every, key=in_order)
+            if not widest and any(one.is_drawn(pair) for one in sets):
+                values = ((one.folder, json.dumps(typed[one])) for one in sets)
+                for cause in disagreement(f"{_describe(pair)}: algorithm.{key}", values):
+                    yield f"{cause}; races that draw their candidates need the same ranges"
         if any(_typed(study, *place).get(key, UNSET) != wanted[place] for place in wanted):
             yield from _place(study, key, wanted)
 
@@ -219,7 +233,8 @@ def _resolved(study: Document, members: list[Member], why: str) -> Grid:
         )
     kept = {pair: set(map(name_of, settings)) for pair, settings in _baselines(grid).items()}
     refuse(
-        f"{_describe(pair)}: no one study has the candidates of {one.folder} and of the others"
+        f"{_describe(pair)}: a race over all the folders' values would not draw the "
+        f"candidates of {one.folder}; give them the same ranges, or raise tuning.candidates"
         for one in members
         for pair, settings in one.candidates.items()
         if not kept[pair].issuperset(map(name_of, settings))

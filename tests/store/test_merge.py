@@ -53,7 +53,7 @@ def files(*folders):
 
 def merged(out, *folders):
     before = files(*folders)
-    cgp_hpc.merge(out, *folders).__exit__()
+    cgp_hpc.merge(out, iter(folders)).__exit__()
     assert files(*folders) == before
     Record(out, thorough=True).__exit__()
     return out
@@ -267,6 +267,11 @@ def covering(*studies):
             {"algorithm": SHORT},
             {"algorithm": SHORT, "tuning": {"rows": "shared"}},
             "tuning.rows is apart in A and shared in B",
+        ),
+        (
+            {"algorithm": {"nodes": {"from": 5, "to": 9000}}, "tuning": {"strategy": "race"}},
+            {"algorithm": {"nodes": [3, 4]}, "tuning": {"strategy": "race"}},
+            r"algorithm.nodes is .*9000} in A and \[3, 4\] in B; races that draw",
         ),
     ],
 )
