@@ -165,11 +165,11 @@ def plug_in(*functions):
         for registry in (FUNCTIONS, KINDS):
             patch.setattr(registry, "_things", dict(registry))
             patch.setattr(registry, "sources", {})
-        KINDS.add("rounded", Kind(1, lambda copy, *_: copy.round()))
+            patch.setattr(registry, "settings", {})
+        KINDS.plug_in("rounded", Kind(1, lambda copy, *_: copy.round()), "its source", {})
         for name in functions:
-            FUNCTIONS.add(
-                name, Function(name, 2, lambda a, b, c, d: where(a > b, a, b), "", "", "")
-            )
+            larger = Function(name, 2, lambda a, b, c, d: where(a > b, a, b), "", "", "")
+            FUNCTIONS.plug_in(name, larger, "its source", {})
         yield
 
 
