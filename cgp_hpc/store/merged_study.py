@@ -188,8 +188,8 @@ def _settle_settings(study: Document, members: list[Member]) -> Iterator[str]:
             widest = next(iter(sets)) if _only(typed.values()) else widest
             wanted[place] = typed[widest] if widest else sorted(every, key=in_order)
             if not widest and any(one.is_drawn(pair) for one in sets):
-                values = ((one.folder, json.dumps(typed[one])) for one in sets)
-                for cause in disagreement(f"{_describe(pair)}: algorithm.{key}", values):
+                texts = ((one.folder, json.dumps(typed[one])) for one in sets)
+                for cause in disagreement(f"{_describe(pair)}: algorithm.{key}", texts):
                     yield f"{cause}; races that draw their candidates need the same ranges"
         if any(_typed(study, *place).get(key, UNSET) != wanted[place] for place in wanted):
             yield from _place(study, key, wanted)
