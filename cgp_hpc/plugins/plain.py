@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, fields
 from functools import partial
 from importlib.metadata import packages_distributions
+from itertools import compress
 from typing import Any
 
 import joblib
@@ -153,9 +154,24 @@ def redundancy(plugin: PlugIn) -> None:
     KINDS.plug_in(plugin.name, Kind(sources, disturb, resembles_sources=False), plugin.source, {})
 
 
-def learner(plugin: PlugIn) -> None:
+def _tasks_of(estimator: Any) -> tuple[str, ...]:
     from sklearn.base import is_classifier, is_regressor
 
+    if inspect.isclass(estimator) or not hasattr(estimator, "get_params"):
+        return ()
+    return tuple(compress(TABLE_TASKS, (is_classifier(estimator), is_regressor(estimator))))
+
+
+def _other_libraries(estimator: Any, plugin: PlugIn) -> list[str]:
+    """Those that it, or a step of it, comes from."""
+    parts = (one for one in (estimator, *estimator.get_params().values()) if hasattr(one, "fit"))
+    packages = {type(one).__module__.partition(".")[0] for one in parts}
+    packages -= {"sklearn", *plugin.modules}
+    owners: Any = packages_distributions() if packages else {}
+    return sorted(name for one in packages for name in owners.get(one, ()))
+
+
+def learner(plugin: PlugIn) -> None:
     own = plugin.settings()
     for key, default in own.items():
         if key in ("learner", *(one.name for one in fields(PlugInSettings))):
@@ -164,23 +180,10 @@ def learner(plugin: PlugIn) -> None:
             raise plugin.error(f"the default of '{key}' should be a number, a word or None")
     with plugin.blamed():
         estimator = plugin.code()
-    is_estimator = hasattr(estimator, "get_params") and not inspect.isclass(estimator)
-    roles = (is_classifier, is_regressor) if is_estimator else ()
-    if not (
-        tasks := tuple(
-            task for task, is_so in zip(TABLE_TASKS, roles, strict=False) if is_so(estimator)
-        )
-    ):
-        raise plugin.error(
-            f"it should return a scikit-learn classifier or regressor, not {estimator!r}"
-        )
-    parts = (one for one in (estimator, *estimator.get_params().values()) if hasattr(one, "fit"))
-    packages = {type(one).__module__.partition(".")[0] for one in parts} - {
-        "sklearn",
-        *plugin.modules,
-    }
-    owners: Any = packages_distributions() if packages else {}
-    uses = ("scikit-learn", *sorted(name for one in packages for name in owners.get(one, ())))
+    if not (tasks := _tasks_of(estimator)):
+        cause = f"it should return a scikit-learn classifier or regressor, not {estimator!r}"
+        raise plugin.error(cause)
+    uses = ("scikit-learn", *_other_libraries(estimator, plugin))
     members = {"learner": plugin.name, "tasks": tasks, "make": plugin.code, "uses": uses}
     kind: Any = dataclass(frozen=True)(type(plugin.name, (PlugInSettings,), members))
     LEARNERS.plug_in(plugin.name, kind, plugin.source, own)
