@@ -21,7 +21,7 @@ from ..errors import InputError
 from ..learners import Watch, fitting, formula
 from ..learners.settings.scikit import LogisticSettings, RidgeSettings
 from ..models.assemble import pose
-from ..models.front import Front, grow, require_range
+from ..models.front import Front, grow
 from ..registry import METRICS, TASKS
 from ..runs.execute import prepare
 from ..study.cost import estimate
@@ -87,8 +87,6 @@ class Table:
         study = _validated(Study, {"datasets": [entry], "algorithm": layer, **design})
         dataset = replace(dataset, task=entry["task"])
         self.dataset: Dataset = checked(study.datasets[0], dataset, study, str(path))
-        if not dataset.classes:
-            require_range(dataset.labels, f"{path}, column {dataset.target!r}")
         grid = Grid.of(study)
         require_memory(estimate(grid, {NAME: self.dataset}).memory, f"{path}: a fit")
         [config], self._seed = grid.configs(), study.seed

@@ -20,7 +20,7 @@ from ..errors import InputError, suggest
 from ..formula.rows import distinct_rows
 from ..learners import formula
 from ..learners.settings import FormulaSettings
-from .front import Front, grow, require_range
+from .front import Front, grow
 from .scikit import ModelEstimator, targets_of_classes
 
 _DEFAULT = FormulaSettings()
@@ -74,8 +74,6 @@ class _Formula(ModelEstimator):
         weights = _checked_weights(sample_weight, len(dataset.labels))
         if dataset.classes:
             weights = weights * (by_class > 0)[dataset.labels]
-        else:
-            require_range(dataset.labels, "y")
         if not weights.any():
             raise InputError("sample_weight: every row has a weight of zero")
         formula.load()

@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from ..data.dataset import Dataset
-from ..errors import InputError
 from ..formula.conversion import as_program
 from ..formula.expression import atoms_in
 from ..formula.units import EXACT, Columns
@@ -24,12 +23,6 @@ from .readable import unit_of
 TOLERANCES, UNNOTICED = (3e-3, 1e-3, 3e-4, 1e-4, 2e-5), 0.02
 LEAST_NOISE = 2e-3  # of the outputs' spread, so that an exact law prints short too
 CHECKED_ROWS = 10_000
-LARGEST_TARGET = 1e30  # so that a sum of terms stays well within float32
-
-
-def require_range(targets: np.ndarray, name: str) -> None:
-    if (largest := abs(targets).max()) > LARGEST_TARGET or 0 < largest < 1 / LARGEST_TARGET:
-        raise InputError(f"{name}: values of {largest:.3g} do not suit float32; change their unit")
 
 
 def grow(

@@ -12,7 +12,7 @@ from .task import Decoder, Metric, Problem, Task
 
 NAME = "regression"
 FUNCTIONS = ("add", "cos", "div", "exp", "log", "mul", "sin", "sub")
-LARGEST_TARGET = 1e37
+LARGEST_TARGET = 1e30  # so that a sum of terms stays well within float32
 LEAST_STEPS = 30  # of float32, in the target's deviation: rounding then costs R² under 1e-4
 
 
@@ -27,6 +27,8 @@ class Regression(Task):
         start = f"and programs compute in float32, which cannot hold the target {dataset.target!r}"
         if (largest := abs(dataset.labels).max()) > LARGEST_TARGET:
             return f"{start}: it reaches {largest:.3g}. Give it in larger units"
+        if 0 < largest < 1 / LARGEST_TARGET:
+            return f"{start}: it reaches only {largest:.3g}. Give it in smaller units"
         mean, deviation = dataset.labels.mean(), dataset.labels.std()
         step = float(np.spacing(np.float32(abs(mean))))
         if 1e-14 * abs(mean) < deviation < LEAST_STEPS * step:  # below that, it is constant

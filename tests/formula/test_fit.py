@@ -103,7 +103,7 @@ def test_a_column_that_gives_the_target_away_is_named(command):
         ("table.csv --target state --drop id --penalty 0", "--penalty: should be at least"),
         ("table.csv --target state --drop id --folds 1", "folds: should be from 2"),
         ("table.csv --target state --drop id --task regression", "is not a number"),
-        ("table.csv --target huge --drop id", "do not suit float32"),
+        ("table.csv --target huge --drop id", "float32, which cannot hold the target 'huge'"),
     ],
 )
 def test_bad_input_is_refused_with_nothing_on_standard_output(command, line, message):

@@ -122,7 +122,7 @@ def test_a_table_in_small_units_is_not_solved_at_once():
     ("offset", "unit", "goal", "message"),
     [
         (1.7e9, 10, 0, "varies by only"),
-        (0, 1e-50, 0, "varies by only"),
+        (0, 1e-50, 0, "reaches only"),
         (0, 1e40, 0, "in larger units"),
         (0, 1e-4, 0.01, "a constant already meets 0.01"),
     ],
