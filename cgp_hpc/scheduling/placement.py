@@ -8,13 +8,13 @@ from ..data.memory import node_memory, require_memory, require_room
 from ..parallel.local import allowed_cores, local_pool
 from ..parallel.mpi import World
 from ..parallel.pool import Pool
-from ..study.cost import SHARED_BYTES, Estimate
+from ..study.cost import COMPILER_BYTES, SHARED_BYTES, Estimate
 from .worker import Job, take_job
 
 
 def _needed(needs: Estimate, workers: int, with_leader: bool) -> float:
     processes = [needs.memory] * workers + [needs.leader_memory] * with_leader
-    return SHARED_BYTES + sum(size - SHARED_BYTES for size in processes)
+    return SHARED_BYTES + COMPILER_BYTES + sum(size - SHARED_BYTES for size in processes)
 
 
 def place(

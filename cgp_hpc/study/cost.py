@@ -13,7 +13,8 @@ from .identity import FINAL, TUNING, Config
 from .splits import count_tuning_rows
 
 SHARED_BYTES = 100e6  # of each process: the libraries' code, which a machine holds once
-WORKER_BYTES = 300e6  # Python, NumPy and numba, which takes a third of this to compile a search
+WORKER_BYTES = 200e6  # Python, NumPy and numba
+COMPILER_BYTES = 160e6  # more, for the one worker on a node that compiles
 LEADER_BYTES = 360e6  # those, pandas and matplotlib
 RECORDED_BYTES = {TUNING: 950, FINAL: 2000}  # of the leader's, for each run
 CLASS_PADDING = 16  # rows, since each class fills whole blocks
@@ -75,8 +76,9 @@ class Estimate(NamedTuple):
         time = f"at most about {time} (if none is solved)" if self.can_solve else f"about {time}"
         return (
             f"{tuning + final:,} runs ({tuning:,} tuning, {final:,} final), {time}, "
-            f"{size_text(self.memory)} of memory a worker and {size_text(self.leader_memory)} "
-            f"for rank 0, {size_text(self.disk)} of disk"
+            f"{size_text(self.memory)} of memory a worker "
+            f"({size_text(self.memory + COMPILER_BYTES)} for one that compiles) and "
+            f"{size_text(self.leader_memory)} for rank 0, {size_text(self.disk)} of disk"
         )
 
 

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 import cgp_hpc
+from cgp_hpc.study.cost import COMPILER_BYTES
 
 CROWD = {"selection": "tournament", "population": 500, "crossover": "uniform", "nodes": 2000}
 CASES: dict[str, dict[str, Any]] = {
@@ -66,6 +67,7 @@ def _run(name: str) -> dict[str, float]:
         "planned seconds": 3600 * planned.core_hours / len(runs),
         "peak MB": max(peaks) / 1e6,
         "planned MB": planned.memory / 1e6,
+        "if it compiles": (planned.memory + COMPILER_BYTES) / 1e6,
     }
 
 
