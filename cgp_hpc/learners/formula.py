@@ -11,12 +11,14 @@ from ..formula.conversion import as_program
 from ..formula.expression import Formula, Sum, count_terms, scaled, substituted
 from ..formula.growth import Effort, Growth
 from ..formula.rows import Rows, count_cases, distinct_inputs, distinct_rows
-from ..formula.tuning import Fitted
+from ..formula.tuning import Fitted, on_rows
 from ..formula.units import Unit
 from ..tasks.task import Problem
 from . import Candidate, Fit, Trace, Watch
 from .evolved import as_candidate, load_evaluator
 from .settings import FormulaSettings
+
+ENOUGH_IN_A_CLASS = 30  # cases
 
 
 class Point(NamedTuple):
@@ -26,6 +28,15 @@ class Point(NamedTuple):
     terms: int  # of its longest output
     train_score: float  # accuracy, or R^2
     train_loss: float  # log loss, or squared error
+
+
+def _boosts(cases: np.ndarray) -> np.ndarray:
+    """By class: the factor of its weight that is withheld during growth, and added to its odds.
+
+    A few rows that weighed as much as a large class would make every term look like luck.
+    """
+    enough = min(ENOUGH_IN_A_CLASS, cases[cases > 0].mean())
+    return np.where(cases > 0, np.maximum(enough / np.maximum(cases, 1), 1), 1)
 
 
 class Grower(Growth):
@@ -52,10 +63,12 @@ class Grower(Growth):
         for values, (mean, scale) in zip(inputs, self._units, strict=True):
             values[:] = (values.astype(float) - mean) / scale
         self._target = Unit(0.0, 1.0) if has_classes else Unit(*spread(targets))
+        self._boosts = np.ones(1)
         if has_classes:
             wanted = targets == (np.arange(problem.n_outputs) + (problem.n_outputs == 1))[:, None]
             if problem.balanced:
-                weights = weights / np.bincount(targets, weights)[targets]
+                self._boosts = _boosts(np.bincount(targets, cases, max(2, problem.n_outputs)))
+                weights = weights / np.bincount(targets, weights)[targets] / self._boosts[targets]
             for target, factor in (by_target or {}).items():
                 weights[targets == target] *= factor
         else:
@@ -68,7 +81,22 @@ class Grower(Growth):
     def _input(self, place: int) -> Sum:
         return self._units[self._read[place]].of_column(self._read[place])
 
+    def _boosted(self, fit: Fitted) -> Fitted:
+        """With every class at its whole weight."""
+        if (self._boosts == 1).all():
+            return fit
+        rows, shifts = fit.rows, np.log(self._boosts).astype(np.float32)
+        if len(fit.formula) == 1:
+            classes, shifts = rows.wanted[0].astype(int), np.diff(shifts)
+        else:
+            classes = rows.wanted.argmax(axis=0)
+        weights = rows.weights * self._boosts[classes]
+        rows = rows._replace(weights=(weights * rows.n_cases / weights.sum()).astype(np.float32))
+        sums = zip(fit.formula, shifts.tolist(), strict=True)
+        return on_rows(rows, tuple(scaled(one, 1.0, shift) for one, shift in sums))
+
     def point_of(self, fit: Fitted) -> Point:
+        fit = self._boosted(fit)
         (mean, scale), rows = self._target, fit.rows
         sums = (substituted(one, self._input) for one in fit.formula)
         formula = tuple(scaled(one, scale, mean) for one in sums)

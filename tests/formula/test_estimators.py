@@ -209,3 +209,15 @@ def test_the_time_limit_ends_the_search(monkeypatch):
 def test_bad_parameters_are_refused(parameters, weights, message):
     with pytest.raises(InputError, match=message):
         FormulaClassifier(**parameters).fit([[0], [1], [2], [3]], [0, 0, 1, 1], weights)
+
+
+def test_a_class_of_three_rows_does_not_hide_what_tells_the_others_apart():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(300, 9))
+    y = (X[:, 0] + 2 * X[:, 1] * X[:, 2] + rng.logistic(size=300) > -0.5) * 1
+    X[:3], y[:3] = 0.3 * X[:3], 2  # nothing sets them apart
+    classifier = FormulaClassifier(random_state=0).fit(X, y)
+    predicted = classifier.predict(X)
+    assert min((predicted == y)[y == one].mean() for one in (0, 1)) > 0.5
+    recall = np.mean([(predicted == y)[y == one].mean() for one in range(3)])
+    assert classifier.front_["train_score"].iloc[-1] == pytest.approx(recall, abs=0.02)
