@@ -13,7 +13,7 @@ from helpers import ROOT, SMALL, assert_same_results, committed, tool, write_stu
 import cgp_hpc
 
 OUT = "my results; $(x)"
-ENDLESS = {"final": {"repeats": 10_000}}
+ENDLESS = {"algorithm": {"nodes": [20, 60], "iterations": 10_000}, "final": {"repeats": 500}}
 TINY = {"datasets": ["cancer"], "algorithm": {"iterations": 10}, "final": {"repeats": 1}}
 
 

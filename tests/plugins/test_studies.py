@@ -98,7 +98,7 @@ def test_a_notebook_with_an_installed_plug_in(tmp_path):
     nbclient.execute(notebook, cwd=tmp_path, kernel_name="python3")
     *_, results, figure = (cell["outputs"] for cell in notebook["cells"])
     assert "20 of 20 runs done" in "".join(one.get("text", "") for one in results)
-    assert "majority" in results[-1]["data"]["text/html"]
+    assert "cost of a solution" in results[-1]["data"]["text/html"]
     assert "image/png" in figure[-1]["data"]
     assert set(cgp_hpc.load_runs(tmp_path / "first")["test_score"]) == {7}
     assert pd.read_csv(tmp_path / "results/study/tables/variants.csv")["test_mean"].min() == 1
