@@ -1,11 +1,9 @@
 """What `run` and `load_analysis` return."""
 
 import html
-import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -47,8 +45,6 @@ class Results(Analysis):
         """By the names of the report's PDF files. Each is drawn when it is asked for."""
         from ..report.gallery import gallery
 
-        if "ipykernel" in sys.modules:  # a notebook shows figures only once it has a backend
-            import_module("matplotlib").get_backend()
         return gallery(self)
 
     def __repr__(self) -> str:

@@ -1,8 +1,10 @@
 """The report's figures by name. Each is drawn when it is asked for."""
 
+import io
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 
 import matplotlib
 from matplotlib.figure import Figure
@@ -18,6 +20,12 @@ def styled() -> Iterator[None]:
     with matplotlib.rc_context(STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser has other fonts
         yield
+
+
+def _as_png(figure: Figure) -> bytes:
+    with styled():
+        figure.savefig(png := io.BytesIO(), format="png")
+    return png.getvalue()
 
 
 class Gallery(Mapping[str, Figure]):
@@ -43,6 +51,8 @@ class Gallery(Mapping[str, Figure]):
                     size=8,
                     style="italic",
                 )
+        # Until pyplot has drawn something, a notebook has no way of its own to show a figure.
+        vars(figure)["_repr_png_"] = partial(_as_png, figure)
         return figure
 
     def __contains__(self, name: object) -> bool:
