@@ -5,7 +5,7 @@ engine until the thing is needed.
 """
 
 import hashlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, ValuesView
 from functools import cache
 from importlib import import_module
 from typing import Any, Generic, TypeVar
@@ -85,6 +85,10 @@ class Registry(Mapping[str, Thing], Generic[Thing]):
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._loaded)
+
+    def values(self) -> ValuesView[Thing]:
+        """Mapping's own would look each name up, and every evaluation of a program asks."""
+        return self._loaded.values()
 
     def __len__(self) -> int:
         return len(self._loaded)

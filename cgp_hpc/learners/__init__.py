@@ -69,6 +69,7 @@ class Watch(NamedTuple):
     held_out: Callable[[Program], np.ndarray] = lambda program: np.full(
         len(program.outputs), np.nan
     )
+    wants_all: bool = True  # whether any candidate but the answer will be looked at
 
     def check(self) -> None:
         if self.should_stop():

@@ -112,7 +112,7 @@ def fit(problem: Problem, settings: CgpSettings, seed: int, watch: Watch) -> Fit
             watch.check()
             search.advance()
         trace = Trace(*search.trace(), search.trace_evaluations())
-    candidates = list(map(candidate, search.last_generation()))
+    candidates = list(map(candidate, search.last_generation()[: None if watch.wants_all else 1]))
     spent = search.generation, search.evaluations
     return Fit(candidates, trace, trace.scores[-1], *spent, search.solved)
 

@@ -109,9 +109,10 @@ def _fit(run: Run, split: Prepared, should_stop: Callable[[], bool]) -> tuple[Fi
         outputs = evaluate(program, split.test.inputs)[None]
         return split.test.score_of(DECODERS[settings.rule].predict(outputs))
 
-    watch = Watch(should_stop, held_out)
+    picks = PROTOCOLS[run.design.protocol].picks_on_test_rows
+    watch = Watch(should_stop, held_out, wants_all=picks)
     fit = fitting.fit(split.train, settings, run.search_seed, watch)
-    if PROTOCOLS[run.design.protocol].picks_on_test_rows:
+    if picks:
         return fit, max(fit.candidates, key=lambda candidate: score_on(candidate, split.test))
     return fit, fit.candidates[0]
 
