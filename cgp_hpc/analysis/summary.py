@@ -53,7 +53,7 @@ def _mean_and_sd(values: np.ndarray) -> tuple[float, float]:
 
 def tuned_values(grid: Grid, condition: Condition) -> list[dict[str, object]]:
     """By candidate: the settings in which they differ."""
-    values = [config.settings.values() for config in grid.candidates[condition]]
+    values = [config.settings.as_written() for config in grid.candidates[condition]]
     keys = dict.fromkeys(key for one in values for key in one)  # a plug-in's are not in all
     tuned = [key for key in keys if len({one[key] for one in values if key in one}) > 1]
     return [{key: one[key] for key in tuned if key in one} for one in values]

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from pathlib import Path
+from typing import TypeVar
 from warnings import catch_warnings
 
 from ..analysis.posterior import require_backend
@@ -21,6 +22,7 @@ from ..store.writer import Writer
 from ..study.schema import Study
 
 PoolFactory = Callable[[Job], AbstractContextManager[Pool]]
+Shown = TypeVar("Shown")
 
 
 def _select_and_rank(writer: Writer, ledger: Ledger, backend: str) -> None:
@@ -37,8 +39,8 @@ def run_study(
     datasets: dict[str, Dataset],
     folder: Path,
     pool: PoolFactory,
-    present: Callable[[], None],
-) -> None:
+    present: Callable[[], Shown],
+) -> Shown:
     """Run whatever the folder lacks, leave the whole record in its results.h5, and present it."""
     job = Job(study.design, datasets, packed())
     with Writer(folder, signals.stop_requested) as writer:
@@ -57,7 +59,7 @@ def run_study(
                     f"ranked. `status {folder}` shows why, and the same command retries them."
                 )
             with signals.interruptible():
-                present()
+                return present()
         except Stopped:
             # slurm/sweep.sh reads this line to decide whether to requeue.
             raise Stopped(f"Stopped after committing {scheduler.committed:,} runs.") from None

@@ -48,8 +48,7 @@ class Results(Analysis):
         return gallery(self)
 
     def __repr__(self) -> str:
-        partial = ["The study is incomplete."] * self.is_partial
-        return "\n".join([f"Results in {self.folder}", *partial, *self.headline])
+        return "\n".join([f"Results in {self.folder}", *self.headline])
 
     def _repr_html_(self) -> str:
         return "".join(f"<p>{html.escape(line)}</p>" for line in repr(self).splitlines())

@@ -18,6 +18,7 @@ from ..store import Folder
 
 if TYPE_CHECKING:  # only rank 0 imports what it takes to lead
     from ..study.loader import StudySource
+    from .pipeline import Shown
     from .planning import Frames
     from .results import Results
 
@@ -37,9 +38,9 @@ def lead(
     request: tuple["StudySource", Folder | None, "Frames | None", Sequence[str]],
     world: World | None,
     workers: int | None,
-    present: Callable[[Path], None],
-) -> Path:
-    """The request is what `make_plan` takes. Returns the results folder."""
+    present: Callable[[Path], "Shown"],
+) -> "Shown":
+    """The request is what `make_plan` takes, and `present` is given the results folder."""
     if world:
         print(_describe(world), flush=True)
         if len(world.seats) > 1 and workers:
@@ -58,8 +59,8 @@ def lead(
             duration = f"{hours:.1f} hours" if hours >= 1 else f"{60 * hours:.0f} minutes"
             print(f"That is about {duration} on {cores} cores. The study `smoke` takes seconds.")
         print(f"Results go to {plan.folder}", flush=True)
-        run_study(plan.study, plan.datasets, plan.folder, pool, partial(present, plan.folder))
-    return plan.folder
+        show = partial(present, plan.folder)
+        return run_study(plan.study, plan.datasets, plan.folder, pool, show)
 
 
 def _leave(world: World) -> None:
@@ -98,9 +99,9 @@ def run(
         world = _join() if launcher.is_mpi_job() else None
         from .results import load_analysis, save_tables
 
-        def present(folder: Path) -> None:
-            with load_analysis(folder) as results:
-                save_tables(results)
+        def present(folder: Path) -> "Results":
+            save_tables(results := load_analysis(folder))
+            return results
 
         workers = None if world and len(world.seats) > 1 else workers
-        return load_analysis(lead((study, out, data, ()), world, workers, present))
+        return lead((study, out, data, ()), world, workers, present)

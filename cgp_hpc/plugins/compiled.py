@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Sequence
-from dataclasses import fields
 from functools import cache
 from typing import Any
 
@@ -34,12 +33,9 @@ def _settings(
     plugin: PlugIn, registry: Registry[Any], *leading: str, borrowed: str = ""
 ) -> tuple[dict[str, Any], Any]:
     """Its settings with their defaults, and what hands them to it."""
-    own = plugin.settings(*leading, borrowed=borrowed)
-    taken = {"learner", *(one.name for one in fields(CgpSettings))} - {borrowed}
+    own = plugin.settings(CgpSettings, *leading, borrowed=borrowed)
     for key in own:
         default = own[key] = getattr(CgpSettings, key) if key == borrowed else own[key]
-        if key in taken:
-            raise plugin.error(f"'{key}' is a built-in setting; give yours another name")
         if type(default) not in _TYPES:
             raise plugin.error(f"the default of '{key}' should be a number, True or False")
         for other, usual, need in CgpSettings.offered():

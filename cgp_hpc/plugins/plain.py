@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import packages_distributions
 from itertools import compress
@@ -172,10 +172,8 @@ def _other_libraries(estimator: Any, plugin: PlugIn) -> list[str]:
 
 
 def learner(plugin: PlugIn) -> None:
-    own = plugin.settings()
+    own = plugin.settings(PlugInSettings)
     for key, default in own.items():
-        if key in ("learner", *(one.name for one in fields(PlugInSettings))):
-            raise plugin.error(f"'{key}' is a built-in setting; give yours another name")
         if not isinstance(default, bool | int | float | str | None):
             raise plugin.error(f"the default of '{key}' should be a number, a word or None")
     with plugin.blamed():

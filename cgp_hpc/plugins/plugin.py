@@ -4,6 +4,7 @@ import inspect
 import traceback
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from dataclasses import fields
 from typing import Any, NamedTuple
 
 from ..errors import CgpError, InputError
@@ -52,8 +53,11 @@ class PlugIn(NamedTuple):
     def parameters(self) -> list[inspect.Parameter]:
         return list(inspect.signature(self.code).parameters.values())
 
-    def settings(self, *leading: str, borrowed: str = "") -> dict[str, Any]:
-        """The defaults of the parameters after these. `borrowed` is built in, and has none."""
+    def settings(self, beside: Any, *leading: str, borrowed: str = "") -> dict[str, Any]:
+        """The defaults of the parameters after these, to go `beside` a class's built-in settings.
+
+        `borrowed` is one of those, and has no default.
+        """
         given = [
             one for one in self.parameters if one.kind not in (one.VAR_POSITIONAL, one.VAR_KEYWORD)
         ]
@@ -65,6 +69,8 @@ class PlugIn(NamedTuple):
                 raise self.error(f"the study gives it {key}, so that takes no default here")
             if key != borrowed and default is inspect.Parameter.empty:
                 raise self.error(f"after ({', '.join(leading)}), '{key}' needs a default")
+            if key != borrowed and key in ("learner", *(one.name for one in fields(beside))):
+                raise self.error(f"'{key}' is a built-in setting; give yours another name")
         return own
 
     def require_parameters(self, *names: str) -> None:

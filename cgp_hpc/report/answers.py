@@ -105,8 +105,10 @@ def answers(analysis: Analysis) -> dict[str, list[str]]:
 
 
 def headline(analysis: Analysis) -> list[str]:
-    """The answer to the study's first question."""
-    return next(iter(answers(analysis).values()), [])
+    """The answer to the study's first question, after a warning if it is not the last word."""
+    done, planned = len(analysis.finals.rows), count(len(analysis.grid.candidates), "condition")
+    warning = [f"The study is incomplete, with {done} of {planned} finished."]
+    return warning * analysis.is_partial + next(iter(answers(analysis).values()), [])
 
 
 def notices(analysis: Analysis) -> Iterator[str]:

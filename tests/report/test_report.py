@@ -130,6 +130,15 @@ def test_a_study_in_progress_is_marked(tmp_path, fault):
     cli(write_study(tmp_path), "--out", tmp_path, fault=fault, status=1)
     cli("report", tmp_path)
     assert "Partial study" in (tmp_path / "report/index.html").read_text()
+    with cgp_hpc.load_analysis(tmp_path) as analysis:
+        assert analysis.headline[0].startswith("The study is incomplete, with ")
+
+
+def test_a_count_that_is_not_set_is_labelled_in_words(tmp_path):
+    algorithm = {"nodes": 20, "iterations": 20, "levels_back": [None, 5]}
+    study = {"datasets": "cancer", "algorithm": algorithm, "folds": 2, "final": {"repeats": 1}}
+    with cgp_hpc.run(study, tmp_path, workers=1) as results:
+        assert set(results.candidates["setting"]) == {"levels_back=none", "levels_back=5"}
 
 
 def test_every_learner_meets_the_same_folds_and_columns(tmp_path):

@@ -203,6 +203,11 @@ class Settings:
         built_in = {name: getattr(self, name) for name in self._built_in()}
         return {"learner": self.learner} | built_in | dict(self.own)
 
+    def as_written(self) -> dict[str, Any]:
+        """`values`, with its word for a count that is not set."""
+        words = {key: one.metadata["limits"].zero_means for key, one in self._built_in().items()}
+        return {key: value or words.get(key) or value for key, value in self.values().items()}
+
     def beyond_defaults(self) -> dict[str, Any]:
         """What names these settings in a run's identity. `nodes` is always listed.
 
