@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-FUNCTIONS = {"max": np.maximum, "min": np.minimum, "tanh": np.tanh, "log": np.log}
+FUNCTIONS = {"max": np.maximum, "min": np.minimum, "tanh": np.tanh, "log": np.log, "sqrt": np.sqrt}
 
 
 def terms_of(text):

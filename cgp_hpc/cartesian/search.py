@@ -1,7 +1,7 @@
 """One CGP search, which can be advanced in short slices. Slicing changes no result."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -65,9 +65,14 @@ class Search(ABC):
     _values: np.ndarray | None = None
 
     def __init__(
-        self, inputs: np.ndarray, objective: Objective, strategy: Strategy, rng: np.random.Generator
+        self,
+        inputs: np.ndarray,
+        objective: Objective,
+        strategy: Strategy,
+        rng: np.random.Generator,
+        plant: Callable[[Genome], None] | None = None,
     ) -> None:
-        """The inputs are [input, row]."""
+        """The inputs are [input, row]. `plant` may rewrite one of the random founders."""
         self.inputs, self.objective, self.strategy = inputs, objective, strategy
         self._bench = new_bench(objective, strategy.functions)
         self._room, self._stream = 96, new_stream(rng)
@@ -76,6 +81,8 @@ class Search(ABC):
             len(inputs), nodes, objective.n_outputs, strategy.functions, reach, strategy.dag
         )
         self.founders = [random_genome(shape, rng) for _ in range(strategy.founders)]
+        if plant:
+            plant(self.founders[0])
         self.brood = new_brood(1 if strategy.mates else strategy.offspring, self.founders[0])
         self.history = new_history(self._rank_founders(), strategy.founders)
         self._begin()

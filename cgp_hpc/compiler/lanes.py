@@ -240,6 +240,14 @@ def count_lane_bits(_: Any, lanes: Any) -> Any:
 
 
 @intrinsic
+def square_root(_: Any, floats: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _llvm(builder, "sqrt", args[0].type, args[0])
+
+    return floats(floats), generate
+
+
+@intrinsic
 def total(_: Any, integers: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return _llvm(builder, "vector.reduce.add", args[0].type.element, args[0])

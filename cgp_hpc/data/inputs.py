@@ -67,3 +67,8 @@ def standardise(values: np.ndarray, fitted: Any) -> np.ndarray:
     if fitted["category"] != NONE:
         values = 1.0 * (values == fitted["category"])
     return (values - fitted["mean"]) / fitted["scale"]
+
+
+def zeros_of(inputs: np.ndarray) -> np.ndarray:
+    """What standardising makes of 0."""
+    return np.asarray(-inputs["mean"] / inputs["scale"])

@@ -39,6 +39,8 @@ class _Builder:
         arguments = [self.sum(argument) for argument in atom.arguments]
         if atom.name == "hinge":
             return self._call("maximum", *arguments, self._constant(0.0))
+        if atom.name == "reciprocal":
+            return self._call("quotient", self._constant(1.0), *arguments)
         return self._call(atom.name, *arguments)
 
     def sum(self, one: Sum) -> int:
@@ -84,7 +86,7 @@ def as_formula(program: Program) -> tuple[Formula, Limits] | None:
                 return None
             sums[position] = alone(index)
         elif name in FUNCTIONS and sums.keys() >= {*arguments} and written[-1] < MOST_WRITTEN:
-            if name == "log" and is_limit:  # no formula has it, and the program's is protected
+            if name in ("log", "quotient") and is_limit:  # no formula has such a protected value
                 return None
             sums[position] = call(name, *(sums[one] for one in arguments))
         else:

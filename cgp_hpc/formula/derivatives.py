@@ -10,9 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..programs.algebra import exp, log
-from .expression import Atom, Call, Sum
+from .expression import OF_POSITIVES, Atom, Call, Sum
 
-MARGIN = 1e-3  # of a logarithm's argument above 0, throughout its input's range
+MARGIN = (
+    1e-3  # of the argument of a logarithm or a reciprocal above 0, throughout its input's range
+)
 FLAT = 9  # from here on, tanh is 1 in float32
 
 
@@ -35,6 +37,8 @@ _CALCULUS: dict[str, tuple[Callable[..., Any], Callable[..., Any]]] = {
     "absolute": (np.abs, lambda _, a: (np.sign(a),)),
     "soft_step": (_soft_step, lambda value, _: (1 - value * value,)),
     "log": (log, lambda _, a: (1 / a,)),
+    "square_root": (np.sqrt, lambda value, _: (0.5 / value,)),
+    "reciprocal": (np.reciprocal, lambda value, _: (-value * value,)),
 }
 
 
@@ -85,15 +89,16 @@ def inner_slopes(
                 numbers.append(weight)
                 slopes.append(slope * below.values)
             is_fixed = False
-            if below.inner:
-                assert isinstance(inner, Call)
+            if isinstance(inner, Call) and not inner.pinned:
                 inner_slopes(inner, below, slope * weight, numbers, slopes)
 
 
 def inner_numbers(atom: Atom) -> list[float]:
+    if isinstance(atom, int) or atom.pinned:
+        return []
     numbers = []
-    for place, argument in enumerate(() if isinstance(atom, int) else atom.arguments):
-        has_fixed_constant, is_fixed = _fixed(atom.name, place)  # type: ignore[union-attr]
+    for place, argument in enumerate(atom.arguments):
+        has_fixed_constant, is_fixed = _fixed(atom.name, place)
         numbers += [argument.constant] * (not has_fixed_constant)
         for index, (weight, inner) in enumerate(argument.terms):
             numbers += [weight] * (index > 0 or not is_fixed) + inner_numbers(inner)
@@ -101,7 +106,7 @@ def inner_numbers(atom: Atom) -> list[float]:
 
 
 def with_numbers(atom: Atom, numbers: Iterator[float], limits: np.ndarray) -> Atom:
-    if isinstance(atom, int):
+    if isinstance(atom, int) or atom.pinned:
         return atom
     arguments = []
     for place, argument in enumerate(atom.arguments):
@@ -110,7 +115,7 @@ def with_numbers(atom: Atom, numbers: Iterator[float], limits: np.ndarray) -> At
         for weight, inner in argument.terms:
             weight, is_fixed = weight if is_fixed else next(numbers), False
             terms.append((weight, with_numbers(inner, numbers, limits)))
-        if atom.name == "log":  # only ever of one input
+        if atom.name in OF_POSITIVES:  # only ever of one input
             [(weight, inner)] = terms
             constant = max(constant, MARGIN - float((weight * limits[inner]).min()))
         arguments.append(Sum(constant, tuple(terms)))

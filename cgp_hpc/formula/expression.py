@@ -10,11 +10,13 @@ from typing import NamedTuple
 
 
 class Call(NamedTuple):
-    name: str  # a node function's, or "hinge" for max(argument, 0)
+    name: str  # a node function's, "reciprocal", or "hinge" for max(argument, 0)
     arguments: tuple["Sum", ...]
+    pinned: bool = False  # whether its numbers stay as they are
 
 
 Atom = int | Call  # a number names an input
+OF_POSITIVES = ("log", "reciprocal", "square_root")  # their argument is kept above 0
 
 
 class Sum(NamedTuple):
@@ -82,22 +84,31 @@ def _soft_step(a: Sum) -> Sum:
     return _term(sign := math.copysign(1, a.lead), "soft_step", scaled(a, sign))
 
 
+def _reciprocal(a: Sum) -> Sum:
+    return _term(1 / abs(a.lead), "reciprocal", _divided(a, abs(a.lead)))
+
+
 _RULES: dict[str, Callable[..., Sum]] = {
     "add": add,
     "sub": lambda a, b: add(a, scaled(b, -1)),
     "mul": _product,
+    "quotient": lambda a, b: _product(a, call("reciprocal", b)),
+    "reciprocal": _reciprocal,
     "maximum": _maximum,
     "minimum": lambda a, b: scaled(_maximum(scaled(a, -1), scaled(b, -1)), -1),
     "hinge": _hinge,
     "absolute": lambda a: _term(abs(a.lead), "absolute", _divided(a, a.lead)),
     "soft_step": _soft_step,
+    "square_root": lambda a: _term(math.sqrt(abs(a.lead)), "square_root", _divided(a, abs(a.lead))),
     "log": lambda a: _term(1.0, "log", _divided(a, abs(a.lead)), shift=math.log(abs(a.lead))),
 }
 _OF_A_NUMBER: dict[str, Callable[[float], float]] = {
     "hinge": lambda value: max(value, 0.0),
     "absolute": abs,
     "soft_step": math.tanh,
+    "square_root": lambda value: math.sqrt(abs(value)),
     "log": lambda value: math.log(abs(value) or math.e),  # protected, as a program's is
+    "reciprocal": lambda value: 1 / (value or 1),
 }
 FUNCTIONS = tuple(_RULES)
 
@@ -131,6 +142,8 @@ def shape_of(atom: Atom) -> Hashable:
     """All of it but its numbers."""
     if isinstance(atom, int):
         return atom
+    if atom.pinned:
+        return atom
     return atom.name, frozenset(
         frozenset(shape_of(a) for _, a in one.terms) for one in atom.arguments
     )
@@ -142,9 +155,9 @@ def size_of(atom: Atom) -> int:
 
 
 def depth_of(atom: Atom) -> int:
-    """How many calls stand one inside another."""
-    if isinstance(atom, int):
-        return 0
+    """How many calls stand one inside another. A monomial reads as one."""
+    if isinstance(atom, int) or atom.pinned:
+        return int(isinstance(atom, Call))
     return 1 + max(depth_of(inner) for one in atom.arguments for _, inner in one.terms)
 
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from ..objectives.gain import gains
 from .expression import Atom, Sum, count_terms, depth_of, shape_of
-from .pieces import MOST_DEPTH, best_of, gather
+from .monomials import best_monomials
+from .pieces import MOST_DEPTH, best_of, gather, rank_inputs
 from .prices import Prices, regret
 from .proposals import propose
 from .pruning import compacted, pruned, shortened, tempered
@@ -22,11 +23,13 @@ SEARCHED_ROWS = 1024  # at first; twice as many after each round that fails
 MOST_LINEAR = 100  # inputs that an output starts with; rounds can add the others
 TRIED = 3  # proposals that are tuned in a round
 PATIENCE = 4  # rounds in a row that may fail, and some more for numbers or many classes
+LEAP = 0.6  # a try that leaves less than this share of the noise changes the scale of all prices
 MOST_VOUCHED = 6  # the gain that one row can be evidence for
 SLACK = 10  # a try that is this far behind may still win once every number is tuned
 ENTRY = 3  # what the evolved terms must earn together, beyond their prices and one more choice
 # With more cases in doubt than this, prices rise, so that a term must matter as well as be real.
 ENOUGH_CASES = 1000
+FOR_NUMBERS = 0.75  # on the prices in regression, where `tempered` shrinks the doubtful terms
 UNMISSED = 1e-3  # a share of a numeric target's variance
 LEAST_UNIT_SHARE = 3e-5  # of that variance, for a unit of price; a simple term costs about ten
 
@@ -55,6 +58,10 @@ def _luck(before: Fitted, after: Fitted, scale: Scale) -> float:
     return max(0, (before.cost(scale) - after.cost(scale)) / scale.unit - vouched)
 
 
+def _is_leap(before: Fitted, after: Fitted) -> bool:
+    return scale_of(after).noise < LEAP * scale_of(before).noise
+
+
 def _last_input(unmissed_gain: float) -> float:
     """An input that is in doubt stays only if it would be missed. By chance, 1 in 20 gains 4."""
     return min(max(unmissed_gain, 1), 4)
@@ -77,7 +84,7 @@ class Growth:
     @property
     def best(self) -> Fitted:
         """Many tries will find something, so the linear model stands unless clearly beaten."""
-        if not any(term.n_numbers for terms in self._grown.terms for term in terms):
+        if all(term.is_linear for terms in self._grown.terms for term in terms):
             return self._grown
         has_classes, scale = self._grown.rows.has_classes, scale_of(self._grown)
         # As noise vanishes, the price of mattering grows beyond what any rows could vouch for.
@@ -98,8 +105,8 @@ class Growth:
         if fit.rows.has_classes:
             return Prices(n_inputs, penalty * factor, penalty, _last_input(in_doubt / 200))
         # Where many terms have proved real and little noise is left, the next is likely real.
-        found = sum(term.n_numbers > 0 for term in fit.terms[0])
-        factor *= min(1.5, max(0.3 + 3 * scale.noise, 1.5 - found / 5))
+        found = sum(not term.is_linear for term in fit.terms[0])
+        factor *= FOR_NUMBERS * min(1.5, max(0.3 + 3 * scale.noise, 1.5 - found / 5))
         factor = max(factor, must_matter * LEAST_UNIT_SHARE * fit.rows.n_cases / scale.unit)
         return Prices(n_inputs, penalty * factor, penalty, 1)
 
@@ -128,20 +135,42 @@ class Growth:
 
     def _ready_made(self, scene: Scene, prices: Prices) -> list[Atom]:
         """The inputs, and the other outputs' terms, that this one would gain from."""
-        terms = [term for own in scene.fit.terms for term in own if term.n_numbers]
+        terms = [term for own in scene.fit.terms for term in own if not term.is_linear]
         n_inputs, own = len(scene.inputs), scene.fit.terms[scene.output]
-        asked = [prices.linear(1 + sum(not term.n_numbers for term in own))] * n_inputs
+        asked = [prices.linear(1 + sum(term.is_linear for term in own))] * n_inputs
         columns = np.vstack([scene.inputs, *(term.traced.values[scene.lanes] for term in terms)])
         worth = gains(scene.left, columns) - [*asked, *map(prices.upkeep, terms)]
         atoms = [*range(n_inputs), *(term.atom for term in terms)]
         return [atoms[index] for index in best_of(worth, 10) if worth[index] > 0]
 
+    def _sifted(self, output: int, atoms: list[Atom]) -> Fitted:
+        """With all of these terms, and then without any that is not needed."""
+        fit, scale = self._grown, scale_of(self._grown)
+        tried = tuned(_extended(fit, output, atoms), {output: ()}, scale, 3)
+        return tried if _is_leap(fit, tried) else pruned(tried, self._prices(fit), scale)
+
+    def _settled(self, tried: Fitted) -> Fitted:
+        """After a leap, the prior is weaker, and what had only imitated the new term can go."""
+        before = self._grown
+        while _is_leap(before, tried):
+            before, tried = tried, tuned_throughout(tried, scale_of(tried), 3)
+        return (
+            tried if before is self._grown else pruned(tried, self._prices(tried), scale_of(tried))
+        )
+
     def _tries(self, scene: Scene, prices: Prices, scale: Scale) -> Iterator[Fitted]:
         fit, output, (_, evaluations, largest, _) = scene.fit, scene.output, self._effort
         if ready := self._ready_made(scene, prices):
-            tried = tuned(_extended(fit, output, ready), {output: ()}, scale, 3)
-            yield pruned(tried, prices, scale)
-        pieces, fresh = gather(scene, prices, self._rng), 0
+            yield self._sifted(output, ready)
+        inputs = rank_inputs(scene, self._rng)
+        # A law with a long tail shows in the very rows that the usual scene is wary of.
+        plain = Scene(fit, output, scale, SEARCHED_ROWS, self._rng, wary=fit.rows.has_classes)
+        if monomials := best_monomials(plain, inputs, prices, largest):
+            yield (alone := self._sifted(output, monomials[:1]))
+            if _is_leap(fit, alone):  # then it matters which is exactly right
+                yield from (self._sifted(output, [one]) for one in monomials[1:TRIED])
+                yield self._sifted(output, monomials)
+        pieces, fresh = gather(scene, inputs, prices, self._rng), 0
         wider = widened(scene, pieces, largest)
         if wider and depth_of(wider[1].terms[wider[0]][1]) <= MOST_DEPTH:
             yield tuned(changed(fit, {output: wider[1]}), {output: wider[:1]}, scale, 4, 1)
@@ -152,6 +181,17 @@ class Growth:
                 fresh, first = fresh + 1, len(fit.terms[output])
                 tried = tuned(_extended(fit, output, atoms), {output: ()}, scale, 1)
                 yield tuned(tried, {output: range(first, first + len(atoms))}, scale, 4, 1)
+
+    def _choose(self, tries: list[Fitted]) -> Fitted:
+        """Against the present noise, an exact law would gain little over a close one."""
+        fit, tries = self._grown, list(map(self._settled, tries))
+        standard = (
+            closest if _is_leap(fit, closest := min(tries, key=lambda one: one.loss)) else fit
+        )
+        prices, scale = self._prices(standard), scale_of(standard)
+        return min(
+            tries, key=lambda one: regret(one, prices, scale) + _luck(fit, one, scale_of(fit))
+        )
 
     def advance(self) -> None:
         """Try to improve the output that errs most, unless that has failed too often."""
@@ -166,7 +206,7 @@ class Growth:
             return regret(tried, prices, scale) + _luck(fit, tried, scale)
 
         tries = self._tries(Scene(fit, output, scale, searched, self._rng), prices, scale)
-        best, to_beat = min(tries, key=judged, default=fit), judged(fit) - 1
+        best, to_beat = self._choose(list(tries) or [fit]), judged(fit) - 1
         if judged(best) < to_beat + SLACK:
             enough = max(0.5, 1e-3 * best.loss / scale.unit)
             best = pruned(tuned_throughout(best, scale, 3, enough), prices, scale)

@@ -46,15 +46,13 @@ def _calls(atom: Atom, traced: Traced) -> Iterator[tuple[Atom, np.ndarray]]:
                 yield from _calls(inner, below)
 
 
-def _choose_inputs(scene: Scene, rng: np.random.Generator) -> list[int]:
-    """In a wide table, those in use or of some promise come first, and any other may follow."""
-    if (count := len(scene.inputs)) <= MOST_INPUTS:
-        return list(range(count))
+def rank_inputs(scene: Scene, rng: np.random.Generator) -> list[int]:
+    """For a wide table: those in use or of some promise come first, and any other may follow."""
     promise = np.maximum(*(gains(scene.left, one) for one in (scene.inputs, abs(scene.inputs))))
-    urge = promise + 8 * rng.random(count)
+    urge = promise + 8 * rng.random(len(promise))
     atoms = (one for terms in scene.fit.terms for term in terms for one in atoms_in(term.atom))
     urge[[one for one in atoms if isinstance(one, int)]] += 10
-    return sorted(best_of(urge, MOST_INPUTS))
+    return best_of(urge, MOST_INPUTS)
 
 
 def _bends(
@@ -67,9 +65,13 @@ def _bends(
     lowest, highest = scene.fit.rows.limits[chosen].T.astype(np.float32)
     poles = lowest - np.maximum((below := knots[KNOTS // 2] - lowest) * POLES, 2 * MARGIN)
     excess = values - knots[:, :, None]
-    forms = [np.maximum(excess, 0), np.maximum(-excess, 0), log(values - poles[:, :, None])]
-    columns, origins = np.concatenate(forms), np.concatenate([knots, knots, poles]).tolist()
-    ways = [("hinge", 1.0)] * KNOTS + [("hinge", -1.0)] * KNOTS + [("log", 1.0)] * len(POLES)
+    shifted = values - poles[:, :, None]
+    columns = np.concatenate(
+        [np.maximum(excess, 0), np.maximum(-excess, 0), log(shifted), 1 / shifted]
+    )
+    origins = np.concatenate([knots, knots, poles, poles]).tolist()
+    ways = [("hinge", 1.0)] * KNOTS + [("hinge", -1.0)] * KNOTS
+    ways += [(name, 1.0) for name in ("log", "reciprocal") for _ in POLES]
 
     def bend(way: int, place: int) -> tuple[Atom, np.ndarray]:
         name, sign = ways[way]
@@ -85,15 +87,14 @@ def _bends(
     return [*(bend(int(found[:, place].argmax()), place) for place in places), *logs], len(places)
 
 
-def gather(scene: Scene, prices: Prices, rng: np.random.Generator) -> Pieces:
-    chosen = _choose_inputs(scene, rng)
-    bends, n_bends = _bends(scene, chosen, rng)
+def gather(scene: Scene, inputs: list[int], prices: Prices, rng: np.random.Generator) -> Pieces:
+    bends, n_bends = _bends(scene, inputs, rng)
     terms = (term for terms in scene.fit.terms for term in terms)
     known = [one for term in terms for one in _calls(term.atom, term.traced)]
     known = [one for one in known if depth_of(one[0]) < MOST_DEPTH]
     known = [known[index] for index in rng.permutation(len(known))[:MOST_CALLS]]
     pieces = [(atom, values, prices.input + prices.call) for atom, values in bends]
-    pieces += ((index, scene.inputs[index], prices.input) for index in chosen)
+    pieces += ((index, scene.inputs[index], prices.input) for index in inputs)
     pieces += ((atom, values[scene.lanes], prices.call * size_of(atom)) for atom, values in known)
     atoms, columns, asked = zip(*pieces, strict=True)
     values, shares = np.array(columns), (scene.curvatures / scene.curvatures.sum())[None]

@@ -7,7 +7,7 @@ Inside a term the charge is half of that, since its numbers and functions are pa
 import math
 from collections import Counter
 from collections.abc import Hashable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .expression import Atom, Call, atoms_in, shape_of
 from .tuning import Fitted, Scale, Term
@@ -45,6 +45,9 @@ class Prices(NamedTuple):
         """For an output's count'th linear term. The more inputs matter, the likelier is another."""
         return self.linear_factor * (self.last_input + 2 * math.log(max(self.n_inputs / count, 1)))
 
+    def monomial(self, size: int, calls: Any) -> Any:
+        return size * self.input + self.factor * (NUMBER + FUNCTION * calls)
+
     def upkeep(self, term: Term) -> float:
         calls = sum(isinstance(one, Call) for one in atoms_in(term.atom))
         return self.factor * (NUMBER * (1 + term.n_numbers) + FUNCTION * calls)
@@ -55,12 +58,12 @@ class Bill:
 
     def __init__(self, fit: Fitted, prices: Prices) -> None:
         self._prices = prices
-        self._linear = [sum(not term.n_numbers for term in terms) for terms in fit.terms]
+        self._linear = [sum(term.is_linear for term in terms) for terms in fit.terms]
         self._evolved = {
             (output, place): (prices.upkeep(term), choices_in(term.atom))
             for output, terms in enumerate(fit.terms)
             for place, term in enumerate(terms)
-            if term.n_numbers
+            if not term.is_linear
         }
         self._uses = Counter(shape for _, shapes in self._evolved.values() for shape in shapes)
 

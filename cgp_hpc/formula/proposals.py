@@ -1,6 +1,8 @@
 """Find terms that an output lacks: screen the simplest ones, and let CGP evolve from the best."""
 
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,13 +12,13 @@ from ..cartesian.search import Strategy
 from ..objectives.gain import Gain, Shortfall, Tariff, gains
 from ..programs.algebra import products
 from ..programs.functions import arities, code_of, function_at
-from .expression import Atom, Call, Sum, call, size_of
+from .expression import Atom, Call, Sum, add, call, scaled, size_of
 from .pieces import Pieces, best_of
 from .prices import Prices
 
 FUNCTIONS = ("absolute", "add", "maximum", "minimum", "mul", "soft_step", "sub")
 CONSTANTS = (0.0, -1.0, 0.5, 2.0)  # they are tuned afterwards
-NODES, SEARCHES, SHORTLIST = 8, 4, 60
+NODES, SEARCHES, SHORTLIST, MOST_KINKED = 8, 4, 60, 12
 DISCOUNT = 0.7  # on prices in a search, where a term gains less than it will once it is tuned
 Start = tuple[str, int, int]  # a node's function and sources
 
@@ -40,19 +42,22 @@ def _best_products(left: Shortfall, pieces: Pieces, largest: int) -> list[Start]
     return [("mul", a[index], b[index]) for index in best_of(exact, 2)]
 
 
-class _Search(PlusSearch):
-    """One of its founders may be a given node."""
+def _best_kinks(left: Shortfall, pieces: Pieces, prices: Prices) -> Iterator[Proposal]:
+    """Along a diagonal of two inputs, which evolution would imitate with their product."""
+    inputs = [at for at, atom in enumerate(pieces.atoms) if isinstance(atom, int)][:MOST_KINKED]
+    a, b = np.take(inputs, np.triu_indices(len(inputs), 1))
+    for sign in (1, -1):
+        found = gains(left, abs(pieces.values[a] + sign * pieces.values[b]))
+        for at in best_of(found, 1):
+            line = add(pieces.standardised(a[at]), scaled(pieces.standardised(b[at]), sign))
+            [(_, atom)] = call("absolute", line).terms
+            yield Proposal(found[at] - 2 * (prices.input + prices.call), (atom,))
 
-    def __init__(self, start: Start | None, *arguments: Any) -> None:
-        self._start = start
-        super().__init__(*arguments)
 
-    def _rank_founders(self) -> np.ndarray:
-        if self._start:
-            (name, *sources), genome = self._start, self.founders[0]
-            genome.genes[genome.n_inputs, [FUNCTION, LEFT, RIGHT]] = code_of(name), *sources
-            genome.genes[genome.first_output, LEFT] = genome.n_inputs
-        return super()._rank_founders()
+def _plant(start: Start, genome: Genome) -> None:
+    name, *sources = start
+    genome.genes[genome.n_inputs, [FUNCTION, LEFT, RIGHT]] = code_of(name), *sources
+    genome.genes[genome.first_output, LEFT] = genome.n_inputs
 
 
 def _expression(genome: Genome, position: int, pieces: Pieces) -> Sum:
@@ -93,6 +98,7 @@ def propose(
         gains(left, pieces.values[: pieces.n_bends]) - pieces.prices[: pieces.n_bends]
     ).tolist()
     found = [Proposal(promise, (pieces.atoms[index],)) for index, promise in enumerate(bends)]
+    found += _best_kinks(left, pieces, prices) if largest > 1 else ()
     constants = np.array(CONSTANTS, np.float32)[:, None].repeat(pieces.values.shape[1], axis=1)
     inputs, strategy = np.vstack([pieces.values, constants]), _strategy(evaluations)
     charges = np.full(len(arities()), prices.call)
@@ -105,7 +111,9 @@ def propose(
             banned = [one for one in range(pieces.n_bends) if one not in (start or ())]
             labels[banned, 1] = largest + 1
         tariff = Tariff(labels * [DISCOUNT, 1], charges * DISCOUNT, largest)
-        search = _Search(start, inputs, Gain(left, tariff), strategy, rng)
+        search = PlusSearch(
+            inputs, Gain(left, tariff), strategy, rng, start and partial(_plant, start)
+        )
         while not search.finished:
             search.advance()
         best = search.last_generation()[0]

@@ -57,7 +57,7 @@ def _without_idlers(
     saved: list[float] = []
     while len(saved) < most and (terms := list(surgery.terms)):
         # An input that the prior holds in check can fit less noise, so it has less to earn.
-        is_linear = [not fit.terms[output][place].n_numbers for output, place in terms]
+        is_linear = [fit.terms[output][place].is_linear for output, place in terms]
         shares = np.where(is_linear, surgery.freedom().clip(LEAST_FREEDOM), 1)
         worth = surgery.costs() - (savings := shares * bill.savings(terms))
         if not worth.min() < 0:
@@ -101,7 +101,7 @@ def tempered(fit: Fitted, prices: Prices, scale: Scale) -> Fitted:
         )
         added = (1 / np.maximum(1 - luck, LEAST_KEPT) - 1) / surgery.variances() / scale.tension
         for (output, place), more in zip(surgery.terms, added.tolist(), strict=True):
-            if (term := terms[output][place]).n_numbers:
+            if not (term := terms[output][place]).is_linear:
                 terms[output][place] = term._replace(precision=term.precision + more)
         fit = tuned(changed(fit._replace(terms=tuple(terms)), {}), surgery.loose, scale, 3, 0.01)
     return fit

@@ -78,7 +78,7 @@ class Losses(NamedTuple):
 
 
 class Rows(NamedTuple):
-    """All but the last two are float32, by lane. Weights add up to the number of cases."""
+    """All but the last three are float32, by lane. Weights add up to the number of cases."""
 
     inputs: np.ndarray
     wanted: np.ndarray  # [output, lane]: the number, or 1 for the row's class
@@ -86,6 +86,7 @@ class Rows(NamedTuple):
     cases: np.ndarray  # at least 1
     has_classes: bool
     limits: np.ndarray  # [input, lowest and highest]
+    zeros: np.ndarray  # by input: what its column's 0 has become
 
     @classmethod
     def of(
@@ -95,13 +96,13 @@ class Rows(NamedTuple):
         weights: np.ndarray,
         cases: np.ndarray,
         has_classes: bool,
+        zeros: np.ndarray,
     ) -> Self:
         weights = in_blocks((weights * (cases.sum() / weights.sum())).astype(np.float32), 0)
         inputs = _whole_blocks(inputs)
         limits = np.column_stack([inputs.min(axis=1), inputs.max(axis=1)]).astype(float)
-        return cls(
-            inputs, _whole_blocks(wanted), weights, _whole_blocks(cases), has_classes, limits
-        )
+        wanted, cases = _whole_blocks(wanted), _whole_blocks(cases)
+        return cls(inputs, wanted, weights, cases, has_classes, limits, zeros)
 
     @property
     def n_cases(self) -> float:
@@ -113,7 +114,8 @@ class Rows(NamedTuple):
             return self
         rows, weights = np.unique(draw(self.weights, count, rng), return_counts=True)
         cases = np.minimum(self.cases[rows], weights)
-        some = self.of(self.inputs[:, rows], self.wanted[:, rows], weights, cases, self.has_classes)
+        inputs, wanted = self.inputs[:, rows], self.wanted[:, rows]
+        some = self.of(inputs, wanted, weights, cases, self.has_classes, self.zeros)
         return some._replace(limits=self.limits)
 
     def score(self, outputs: np.ndarray) -> float:

@@ -16,13 +16,20 @@ class Scene:
     """Its gains are in the units of prices."""
 
     def __init__(
-        self, fit: Fitted, output: int, scale: Scale, most: int, rng: np.random.Generator
+        self,
+        fit: Fitted,
+        output: int,
+        scale: Scale,
+        most: int,
+        rng: np.random.Generator,
+        *,
+        wary: bool = True,
     ) -> None:
         """With more rows than `most`, the doubtful ones are the likelier to be drawn."""
         self.fit, self.output, self._scale = fit, output, scale
         rows, errors = fit.rows, fit.losses.errors[output]
         # A Newton step promises too much for a row that is far out, so such a row is made stiffer.
-        outlying = errors * errors / (4 * scale.noise) + LEAST_STIFFNESS
+        outlying = wary * errors * errors / (4 * scale.noise) + LEAST_STIFFNESS
         stiffness = np.maximum(fit.losses.variances[output], outlying)
         pulls, curvatures, self._unit = rows.weights * errors, rows.weights * stiffness, scale.unit
         self.lanes: np.ndarray | slice = slice(None)

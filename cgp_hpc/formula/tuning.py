@@ -12,7 +12,7 @@ from .expression import Atom, Call, Formula, Sum
 from .rows import Losses, Rows
 
 # The precision of the prior on a term's weight, on a number inside a term, and on an intercept.
-ON_WEIGHT, ON_INNER, ON_INTERCEPT = 1.0, 0.3, 1e-3
+ON_WEIGHT, ON_INNER, ON_INTERCEPT = 1.0, 1.0, 1e-3
 LEAST_DAMPING = 1e-6  # float32 sums leave the curvature about this uncertain
 LEAST_NOISE = 1e-10  # as a share of the target's variance; what is left then is rounding
 LEAST_UNIT = 0.1  # of the expected one, or classes that can be separated would make all terms free
@@ -25,6 +25,10 @@ class Term(NamedTuple):
     squares: float  # the sum of those of the numbers inside it
     n_numbers: int
     precision: float  # of the prior on its weight
+
+    @property
+    def is_linear(self) -> bool:
+        return isinstance(self.atom, int)
 
 
 class Fitted(NamedTuple):
@@ -150,7 +154,7 @@ def slopes_of(
         numbers.append(weight)
         priors.append(term.precision)
         slopes.append(term.traced.values)
-        if place in loose and isinstance(atom, Call):
+        if place in loose and isinstance(atom, Call) and term.n_numbers:
             inner_slopes(atom, term.traced, weight, numbers, slopes)
             priors += [ON_INNER] * term.n_numbers
     return numbers, priors, slopes

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from .conversion import Limits
-from .expression import Atom, Call, Formula, Sum, add, alone, scaled, substituted
+from .expression import OF_POSITIVES, Atom, Call, Formula, Sum, add, alone, scaled, substituted
 
 FLOAT32_ERROR = 2.0**-23
 EXACT = 1e-6  # a tolerance that covers the rounding of a program's constants, and little more
@@ -72,6 +72,10 @@ class Columns:
         if atom.name == "mul":
             first, second = (abs(self._usual(one)) for one in atom.arguments)
             return spreads[0] * spreads[1] + first * spreads[1] + second * spreads[0]
+        if atom.name == "reciprocal":
+            return spreads[0] / self._usual(atom.arguments[0]) ** 2
+        if atom.name == "square_root":
+            return spreads[0] / (2 * math.sqrt(abs(self._usual(atom.arguments[0]))))
         return 1.0 if atom.name in ("soft_step", "log") else max(spreads)
 
     def _rounded(self, one: Sum, tolerance: float, within: str = "") -> Sum:
@@ -86,9 +90,9 @@ class Columns:
         result = add(Sum(math.fsum(constant)), *terms)
         usual, spread = self._usual(result), sum(abs(w) * self._spread(a) for w, a in result.terms)
         slack = tolerance * (spread or abs(usual))
-        if not within:  # an output is no finer than float32
+        if within in ("", "mul", *OF_POSITIVES):  # their constants are no finer than float32
             slack += 2 * FLOAT32_ERROR * abs(usual)
-        if within == "log":
+        if within in OF_POSITIVES:
             slack = min(slack, self._lowest(result) / 2)
         return result._replace(constant=shortest(result.constant, slack))
 

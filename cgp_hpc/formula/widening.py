@@ -8,7 +8,7 @@ import numpy as np
 from ..objectives.gain import gains
 from ..programs.algebra import products
 from .derivatives import Traced, argument_slopes
-from .expression import Atom, Call, Sum, size_of
+from .expression import OF_POSITIVES, Atom, Call, Sum, size_of
 from .pieces import Pieces, best_of
 from .scene import Scene
 
@@ -17,8 +17,8 @@ SHORTLIST = 32
 
 
 def _inner_sums(atom: Atom, traced: Traced, outer: Any) -> Iterator[tuple[Path, np.ndarray]]:
-    """With the output's slope in each. A logarithm keeps its one input, and so stays defined."""
-    if isinstance(atom, int) or atom.name == "log":
+    """With the output's slope in each."""
+    if isinstance(atom, int) or atom.pinned or atom.name in OF_POSITIVES:
         return
     for at, slope in enumerate(argument_slopes(atom, traced, outer)):
         yield (at,), slope

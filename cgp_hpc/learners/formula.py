@@ -75,7 +75,9 @@ class Grower(Growth):
             wanted = (targets[None] - self._target.mean) / self._target.scale
         effort = Effort._make(getattr(settings, name) for name in Effort._fields)
         self._read = distinct_inputs(inputs).tolist()
-        rows = Rows.of(inputs[self._read], wanted, weights, cases, has_classes)
+        means, scales = np.transpose(self._units)
+        zeros = ((problem.zeros - means) / scales)[self._read]
+        rows = Rows.of(inputs[self._read], wanted, weights, cases, has_classes, zeros)
         super().__init__(rows, effort, np.random.default_rng(seed))
 
     def _input(self, place: int) -> Sum:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..data.dataset import Dataset
 from ..data.folds import Split
-from ..data.inputs import NONE, fit_inputs
+from ..data.inputs import NONE, fit_inputs, zeros_of
 from ..data.redundancy import BASELINE, ingredients, input_values
 from ..learners.settings import Settings
 from ..programs.functions import function_at
@@ -27,7 +27,8 @@ def pose(dataset: Dataset, settings: Settings, targets: np.ndarray) -> tuple[Pro
     inputs = fit_inputs(dataset, np.flatnonzero(every), settings.scale)
     values = input_values(dataset, inputs, BASELINE, 0, Split(every, ~every))
     wanted = targets[dataset.labels] if dataset.classes else dataset.labels
-    return Problem(values, wanted, TASKS[dataset.task].n_outputs(dataset), settings.score), inputs
+    n_outputs = TASKS[dataset.task].n_outputs(dataset)
+    return Problem(values, wanted, n_outputs, settings.score, zeros=zeros_of(inputs)), inputs
 
 
 def _part(dataset: Dataset, fitted: np.void, weight: float = 1.0) -> Part:

@@ -2,18 +2,20 @@
 
 import keyword
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from .. import latex
 from ..errors import InputError
 from ..formula.conversion import as_formula
-from ..formula.expression import Atom, Call, Formula, Sum, atoms_in, scaled, size_of
+from ..formula.expression import Atom, Call, Formula, Sum, alone, atoms_in, scaled, size_of
 from ..formula.units import EXACT, Columns, Unit
 from .format import Definition, Input
 from .formulas import in_powers, on_columns
 
 NAMES = {"hinge": "max", "maximum": "max", "absolute": "abs", "soft_step": "tanh"}
-RESERVED = {"max", "min", "abs", "tanh", "log"}
+NAMES |= {"square_root": "sqrt"}
+RESERVED = {"max", "min", "abs", "tanh", "log", "sqrt"}
 
 
 def unit_of(one: Input) -> Unit:
@@ -56,8 +58,8 @@ class _Text:
     def function(self, name: str, arguments: list[str]) -> str:
         return f"{name}({', '.join(arguments)})"
 
-    def squared(self, factor: str) -> str:
-        return f"{factor}**2"
+    def power(self, factor: str, exponent: int) -> str:
+        return f"{factor}**{exponent}"
 
     def input(self, index: int) -> str:
         if (one := self._model.inputs[index]).synthetic:
@@ -67,28 +69,40 @@ class _Text:
             return self.name(part.column)
         return self.test(part.column, self._model.categories[part.column][part.category])
 
-    def _factor(self, one: Sum) -> str:
-        return self.sum(one) if len(one.terms) == 1 and not one.constant else f"({self.sum(one)})"
-
     def _atom(self, atom: Atom) -> str:
         if isinstance(atom, int):
             return self.input(atom)
-        if atom.name == "mul":
-            first, second = map(self._factor, atom.arguments)
-            is_square = first == second and not _is_product(atom.arguments[0])
-            return self.squared(first) if is_square else first + self.times + second
         arguments = [*map(self.sum, atom.arguments), *["0"] * (atom.name == "hinge")]
         return self.function(NAMES.get(atom.name, atom.name), arguments)
 
+    def _factors(self, one: Sum, divides: bool = False) -> Iterator[tuple[bool, str]]:
+        """Whether each divides, and its text."""
+        atom = one.terms[0][1]
+        if one != alone(atom) or _is_minimum(atom):
+            yield divides, f"({self.sum(one)})"
+        elif isinstance(atom, Call) and atom.name in ("mul", "reciprocal"):
+            for argument in atom.arguments:
+                yield from self._factors(argument, divides != (atom.name == "reciprocal"))
+        else:
+            yield divides, self._atom(atom)
+
     def term(self, weight: float, atom: Atom) -> str:
         """With its sign in front, and a space after that."""
-        if isinstance(atom, Call) and atom.name == "maximum" and atom.arguments[0].lead < 0:
+        if isinstance(atom, Call) and _is_minimum(atom):
             smaller = [self.sum(scaled(one, -1)) for one in atom.arguments]
-            weight, text = -weight, self.function("min", smaller)
+            weight, factors = -weight, {(False, self.function("min", smaller)): 1}
         else:
-            text = self._atom(atom)
-        factor = (self.number(abs(weight)) + self.times) * (abs(weight) != 1)
-        return f"{'+-'[weight < 0]} {factor}{text}"
+            factors = Counter(self._factors(alone(atom)))
+        above, below = (
+            [
+                self.power(text, n) if n > 1 else text
+                for (at, text), n in factors.items()
+                if at == side
+            ]
+            for side in (False, True)
+        )
+        above[:0] = [self.number(abs(weight))] * (abs(weight) != 1 or not above)
+        return f"{'+-'[weight < 0]} {' / '.join([self.times.join(above), *below])}"
 
     def sum(self, one: Sum) -> str:
         parts = [self.term(*term) for term in one.terms]
@@ -98,8 +112,9 @@ class _Text:
         return re.sub(r"^\+ |^(-) ", r"\1", " ".join(parts))
 
 
-def _is_product(one: Sum) -> bool:
-    return isinstance(atom := one.terms[0][1], Call) and atom.name == "mul"
+def _is_minimum(atom: Atom) -> bool:
+    """Negated."""
+    return isinstance(atom, Call) and atom.name == "maximum" and atom.arguments[0].lead < 0
 
 
 class _Latex(_Text):
@@ -117,10 +132,12 @@ class _Latex(_Text):
     def function(self, name: str, arguments: list[str]) -> str:
         if name == "abs":
             return f"\\lvert {arguments[0]} \\rvert"
+        if name == "sqrt":
+            return f"\\sqrt{{{arguments[0]}}}"
         return super().function("\\" + name.replace("log", "ln"), arguments)
 
-    def squared(self, factor: str) -> str:
-        return f"{{{factor}}}^2"
+    def power(self, factor: str, exponent: int) -> str:
+        return f"{{{factor}}}^{exponent}"
 
 
 def _sums(model: Definition, formula: Formula) -> Iterator[tuple[str, Sum]]:

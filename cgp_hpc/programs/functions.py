@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..compiler.lanes import Block, where
+from ..compiler.lanes import Block, square_root, where
 from ..registry import FUNCTIONS
 from .elementary import cosine, exponential, logarithm, magnitude, sine
 
@@ -150,6 +150,14 @@ _BUILT_IN = (
         "1 - 2 / (np.exp(2 * {0}, dtype=float) + 1)",
         "sp.tanh({0})",
         r"\tanh {0}",
+    ),
+    Function(
+        "square_root",
+        1,
+        lambda a, b, c, d: square_root(magnitude(a)),
+        "np.sqrt(abs({0}))",
+        "sp.sqrt(abs({0}))",
+        r"\sqrt{{|{0}|}}",
     ),
 )
 for _function in _BUILT_IN:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..data.dataset import Dataset
-from ..data.inputs import as_they_are, fit_inputs
+from ..data.inputs import as_they_are, fit_inputs, zeros_of
 from ..data.redundancy import add_inputs, input_values
 from ..learners import Candidate, Fit, Watch, fitting
 from ..learners.evolved import as_candidate
@@ -51,7 +51,7 @@ def prepare(run: Run, dataset: Dataset) -> Prepared:
     kept = FILTERS[settings.filter](train.inputs, train.targets, settings)
     if not kept.all():
         train, test = (part._replace(inputs=part.inputs[kept]) for part in (train, test))
-    return Prepared(inputs, kept, rows.test, train, test)
+    return Prepared(inputs, kept, rows.test, train._replace(zeros=zeros_of(inputs[kept])), test)
 
 
 def score_on(candidate: Candidate, rows: Problem) -> float:

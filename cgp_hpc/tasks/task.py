@@ -21,6 +21,7 @@ class Problem(NamedTuple):
     n_outputs: int
     score: str = "balanced_accuracy"
     spread: tuple[float, float] = 0, 1  # the mean and scale that were taken out of the targets
+    zeros: np.ndarray | float = 0  # by input: what standardising has made of 0
 
     @property
     def metric(self) -> "Metric":

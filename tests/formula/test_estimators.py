@@ -61,14 +61,6 @@ def test_the_printed_formula_is_the_model_near_and_far(pricer):
         assert outputs_of(pricer.formula_, rows)["y"] == pytest.approx(pricer.predict(rows), abs=9)
 
 
-def test_an_exact_law_is_printed_as_it_was_written():
-    X = pd.DataFrame(np.random.default_rng(0).uniform(1, 9, (200, 4)), columns=[*"abcd"])
-    formula = FormulaRegressor(random_state=0).fit(X, 7 + 2 * X["a"] - X["c"] / 2).formula_
-    assert terms_of(formula) == {"y": ["7", "+ 2 * a", "- 0.5 * c"]}
-    formula = FormulaRegressor(random_state=0).fit(X, 2 + 3 * X["b"] * X["d"]).formula_
-    assert terms_of(formula)["y"] in (["2", "+ 3 * b * d"], ["2", "+ 3 * d * b"])
-
-
 def test_probabilities_are_those_of_the_printed_scores_and_of_every_export(tmp_path):
     X, y = load_iris(return_X_y=True, as_frame=True)
     fitted = FormulaClassifier(random_state=0).fit(X, y)

@@ -33,7 +33,11 @@ def random_sum(rng, depth):
         )
         one, value = call(name, *sums), MEANINGS[name](*values)
     elif rng.random() < 0.2:
-        one, value = call("log", scaled(alone(index), 2, 5)), np.log(2 * INPUTS[index] + 5)
+        name = str(rng.choice(["log", "reciprocal"]))
+        one, value = (
+            call(name, scaled(alone(index), 2, 5)),
+            getattr(np, name)(2 * INPUTS[index] + 5),
+        )
     else:
         one, value = alone(index), INPUTS[index].astype(float)
     return scaled(one, weight, shift), weight * value + shift
@@ -78,7 +82,7 @@ def test_rounding_keeps_the_values_of_columns_far_from_zero():
 def test_slopes_are_those_of_the_cost(n_outputs, has_classes):
     rng, scale = np.random.default_rng(n_outputs + has_classes), Scale(1, 1, 1)
     wanted = rng.integers(3, size=200) == np.arange(n_outputs)[:, None]
-    rows = Rows.of(INPUTS, wanted, rng.uniform(size=200), np.ones(200), has_classes)
+    rows = Rows.of(INPUTS, wanted, rng.uniform(size=200), np.ones(200), has_classes, np.zeros(3))
     sums = (add(*(random_sum(rng, 2)[0] for _ in range(8))) for _ in range(n_outputs))
     fit = on_rows(rows, tuple(scaled(one, 0.3) for one in sums))
     loose = dict.fromkeys(range(n_outputs), range(99))

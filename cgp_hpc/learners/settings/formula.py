@@ -11,6 +11,7 @@ from .base import Settings, Workload, limit, named, setting
 class FormulaSettings(Settings):
     learner = "formula"
     module = ".formula"
+    version = 2
     decoder = "log_odds"
 
     score: str = named("balanced_accuracy", METRICS, lambda metric: metric.objective)
