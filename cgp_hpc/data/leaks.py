@@ -54,8 +54,7 @@ def giveaways(
     return [index for index in likely if _gives(values[[index]], target, most_values)[0]]
 
 
-def find_copies(values: np.ndarray) -> np.ndarray | None:
-    """A number for each row, which rows with equal attributes share. None if there are none."""
+def _digests(values: np.ndarray) -> np.ndarray:
     digests = np.zeros(values.shape[1], np.uint64)
     for start in range(0, len(digests), BLOCK):
         part = digests[start : start + BLOCK]
@@ -63,8 +62,14 @@ def find_copies(values: np.ndarray) -> np.ndarray | None:
             part ^= (column + 0.0).view(np.uint64)  # adding 0 turns -0 into 0
             part ^= part >> np.uint64(32)
             part *= np.uint64(0x9E3779B97F4A7C15)
-    if np.diff(np.sort(digests)).all():
-        return None
+    return digests
+
+
+def find_copies(values: np.ndarray) -> np.ndarray | None:
+    """A number for each row, which rows with equal attributes share. None if there are none."""
+    for columns in (values[:3], values):  # a few measurements often tell all rows apart
+        if np.diff(np.sort(digests := _digests(columns))).all():
+            return None
     return in_order_of_appearance(digests)
 
 

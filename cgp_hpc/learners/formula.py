@@ -9,7 +9,8 @@ import numpy as np
 from ..data.inputs import spread
 from ..formula.conversion import as_program
 from ..formula.expression import Formula, Sum, count_terms, scaled, substituted
-from ..formula.growth import Effort, Growth
+from ..formula.growth import Growth
+from ..formula.round import Effort
 from ..formula.rows import Rows, count_cases, distinct_inputs, distinct_rows
 from ..formula.tuning import Fitted, on_rows
 from ..formula.units import Unit

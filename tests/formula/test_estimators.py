@@ -165,17 +165,17 @@ def test_a_wide_table_and_a_long_one(monkeypatch):
 
 def test_ctrl_c_keeps_the_best_formula_so_far(monkeypatch, capsys):
     table, price = houses(600)
-    expected, tries = (
+    expected, advance = (
         FormulaRegressor(rounds=2, random_state=0).fit(table, price),
-        growth.Growth._tries,
+        growth.Growth.advance,
     )
 
-    def interrupted(self, *arguments):
+    def interrupted(self):
         if self.rounds == 2:
             raise KeyboardInterrupt
-        return tries(self, *arguments)
+        return advance(self)
 
-    monkeypatch.setattr(growth.Growth, "_tries", interrupted)
+    monkeypatch.setattr(growth.Growth, "advance", interrupted)
     with pytest.warns(UserWarning, match="interrupted"):
         fitted = FormulaRegressor(verbose=True, random_state=0).fit(table, price)
     assert (fitted.ended_by_, fitted.formula_) == ("interrupt", expected.formula_)
