@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so that each starts quickly."""
 
+import gc
 import io
 import os
 import sys
@@ -55,6 +56,7 @@ def report_error(error: CgpError) -> int:
 
 
 def main() -> NoReturn:
+    gc.set_threshold(20_000)  # at Python's 700, collecting takes a tenth of imports and drawing
     warnings.formatwarning = lambda message, *_: f"cgp-hpc: warning: {message}\n"
     if isinstance(sys.stdout, io.TextIOWrapper):  # a locale may lack the letters of a user's names
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -130,6 +130,10 @@ MANY = "a,label\n" + "".join(f"{n},{n % 2}\n" for n in range(300))
     [
         (CLEAN.replace("0.75", "big"), "line 5, column 'größe': 'big' is not a number"),
         (
+            "a,b,label\ncm,kg,\n" + "1.5,2,x\n2.5,3,y\n" * 3,
+            "line 2, .*holds units or a second header",
+        ),
+        (
             "Title\n\n" + CLEAN.replace("0.75", "\n,,,\n1e999"),
             "line 9, column 'größe': '1e999' is inf",
         ),

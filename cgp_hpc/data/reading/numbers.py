@@ -178,6 +178,8 @@ class Numbers:
             if not (read := quantity(text := texts[code], decimal, self.dates or "day_first")):
                 unlike = f"is not written as the table's other values are{self._proof}"
                 word = "is not a date" if "date" in units else "is not a number"
+                if codes[0] == code and not (is_quantity(text) or (codes[1:] == code).any()):
+                    word += " (if this line holds units or a second header, remove it)"
                 raise refuse(code, unlike if is_quantity(text) else word)
             values[code] = read[0]
             if read[0] == read[0] and (read[0] or read[1]):
