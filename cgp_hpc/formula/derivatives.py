@@ -37,7 +37,7 @@ _CALCULUS: dict[str, tuple[Callable[..., Any], Callable[..., Any]]] = {
     "absolute": (np.abs, lambda _, a: (np.sign(a),)),
     "soft_step": (_soft_step, lambda value, _: (1 - value * value,)),
     "log": (log, lambda _, a: (1 / a,)),
-    "square_root": (np.sqrt, lambda value, _: (0.5 / value,)),
+    "square_root": (lambda a: np.sqrt(abs(a)), lambda value, _: (0.5 / value,)),
     "reciprocal": (np.reciprocal, lambda value, _: (-value * value,)),
 }
 

@@ -16,7 +16,7 @@ class Call(NamedTuple):
 
 
 Atom = int | Call  # a number names an input
-OF_POSITIVES = ("log", "reciprocal", "square_root")  # their argument is kept above 0
+OF_POSITIVES = ("log", "reciprocal", "square_root")  # their argument never crosses 0
 
 
 class Sum(NamedTuple):
@@ -85,7 +85,7 @@ def _soft_step(a: Sum) -> Sum:
 
 
 def _reciprocal(a: Sum) -> Sum:
-    return _term(1 / abs(a.lead), "reciprocal", _divided(a, abs(a.lead)))
+    return _term(1 / a.lead, "reciprocal", _divided(a, a.lead))
 
 
 _RULES: dict[str, Callable[..., Sum]] = {

@@ -19,7 +19,8 @@ from .scene import Scene
 
 MOST_INPUTS, BEAM, SHORTLIST = 12, 8, 8
 FARTHEST = 30  # deviations from the mean to 0. Beyond, float32 loses a product's curvature
-NEAREST = 0.01  # deviations from 0 to the least value of a column that counts as positive
+NEAREST = 1e-4  # deviations from 0 to a divisor's nearest value, of which float32 keeps 3 digits
+ROUNDING = 1e-6  # deviations by which float32 may put a 0 below 0
 # A new row may be extreme in every factor. If that would put the product this many deviations
 # out, the product must be the law itself, and explain this share of what is left.
 WILD, LAWFUL = 20, 0.5
@@ -27,7 +28,8 @@ WILD, LAWFUL = 20, 0.5
 # By exponent: the parts of a power, each as the calls that its column goes through, inmost first.
 _OVER, _ROOT = ("reciprocal",), ("square_root",)
 POWERS: dict[float, list[tuple[str, ...]]] = {1: [()], 2: [(), ()], 3: [(), (), ()]}
-POWERS |= {-1: [_OVER], -2: [_OVER, _OVER], 0.5: [_ROOT], -0.5: [_ROOT + _OVER], 1.5: [(), _ROOT]}
+POWERS |= {-1: [_OVER], -2: [_OVER] * 2, -3: [_OVER] * 3}
+POWERS |= {0.5: [_ROOT], -0.5: [_ROOT + _OVER], 1.5: [(), _ROOT]}
 POWERS[LOG := 0] = [("log",)]  # it stands alone, since a change of units shifts it
 Monomial = tuple[int, ...]  # places among the factors, ascending
 
@@ -49,11 +51,13 @@ def _product(parts: list[Sum]) -> Sum:
 
 
 def _factors(scene: Scene, inputs: list[int]) -> list[Factor]:
-    zeros, lowest, found = scene.fit.rows.zeros, scene.fit.rows.limits[:, 0], []
+    zeros, limits, found = scene.fit.rows.zeros, scene.fit.rows.limits, []
     for index in sorted([one for one in inputs if abs(zeros[one]) < FARTHEST][:MOST_INPUTS]):
-        column = Sum(-float(zeros[index]), ((1.0, index),))
+        sign = 1.0 if zeros[index] < 0 else -1.0  # so that its mean is positive
+        column = Sum(-sign * float(zeros[index]), ((sign, index),))
+        least = (sign * (limits[index] - zeros[index])).min()
         for exponent, power in POWERS.items():
-            if lowest[index] - zeros[index] > NEAREST or not any(power):
+            if not any(power) or least > (-ROUNDING if exponent > 0 else NEAREST):
                 parts = [reduce(lambda one, name: _pinned(name, one), way, column) for way in power]
                 calls = len(power) - 1 + sum(map(len, power))
                 found.append(Factor(index, exponent, len(power), calls, _product(parts)))

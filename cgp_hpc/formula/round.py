@@ -20,6 +20,7 @@ SEARCHED_ROWS = 1024  # at first; twice as many after each round that fails
 TRIED = 3  # proposals that are tuned in a round
 LEAP = 0.6  # a try that leaves less than this share of the noise changes the scale of all prices
 MOST_VOUCHED = 6  # the gain that one row can be evidence for
+SEVERALFOLD = 4
 SLACK = 10  # a try that is this far behind may still win once every number is tuned
 
 
@@ -39,11 +40,24 @@ def extended(fit: Fitted, output: int, atoms: Sequence[Atom]) -> Fitted:
     return changed(fit, {output: Sum(constant, terms + new)})
 
 
+def _widespread(before: Fitted, after: Fitted) -> float:
+    """A sign test on the rows whose error changes severalfold. In a long tail, a law gains nearly
+    all from a few rows, but it also mends most of the others.
+    """
+    old, new, cases = before.losses.by_lane, after.losses.by_lane, before.rows.cases
+    mended, spoilt = (
+        float(cases[a * SEVERALFOLD**2 < b].sum()) for a, b in ((new, old), (old, new))
+    )
+    return max(mended - spoilt, 0) ** 2 / max(mended + spoilt, 1)
+
+
 def luck(before: Fitted, after: Fitted, scale: Scale) -> float:
     """The part of a gain that rests on too few rows. It is judged by how it varies among them."""
     falls = (before.losses.by_lane - after.losses.by_lane).astype(float)
     total, squares = max(float(falls.sum()), 0), float((falls * falls / before.rows.cases).sum())
     vouched = MOST_VOUCHED * total * total / squares if squares else 0
+    if not before.rows.has_classes:
+        vouched = max(vouched, _widespread(before, after))
     return max(0, (before.cost(scale) - after.cost(scale)) / scale.unit - vouched)
 
 

@@ -14,7 +14,7 @@ from .rows import Losses, Rows
 # The precision of the prior on a term's weight, on a number inside a term, and on an intercept.
 ON_WEIGHT, ON_INNER, ON_INTERCEPT = 1.0, 1.0, 1e-3
 LEAST_DAMPING = 1e-6  # float32 sums leave the curvature about this uncertain
-LEAST_NOISE = 1e-10  # as a share of the target's variance; what is left then is rounding
+LEAST_NOISE = 1e-7  # as a share of the target's variance; what is left then is rounding
 LEAST_UNIT = 0.1  # of the expected one, or classes that can be separated would make all terms free
 MOST_AT_ONCE = 400  # numbers, since a step takes time in the cube of them
 

@@ -39,10 +39,10 @@ class Columns:
         """The limits are the inputs'."""
         self._units, self.limits = units, {}
         for index, (low, high) in limits.items():
-            (mean, scale), slack = units[index], 2 * FLOAT32_ERROR * max(-low, high)
+            (mean, scale), slack = units[index], 2 * FLOAT32_ERROR * units[index].scale
             self.limits[index] = (
-                shortest(mean + scale * low, scale * slack),
-                shortest(mean + scale * high, scale * slack),
+                shortest(mean + scale * low, slack * abs(low)),
+                shortest(mean + scale * high, slack * abs(high)),
             )
 
     def from_inputs(self, formula: Formula) -> Formula:
@@ -89,14 +89,15 @@ class Columns:
             constant.append((weight - short) * self._usual(alone(atom)))
         result = add(Sum(math.fsum(constant)), *terms)
         usual, spread = self._usual(result), sum(abs(w) * self._spread(a) for w, a in result.terms)
-        slack = tolerance * (spread or abs(usual))
+        # A logarithm or a ratio is most sensitive where its argument is least.
+        slack = tolerance * (
+            self._nearest(result) if within in OF_POSITIVES else spread or abs(usual)
+        )
         if within in ("", "mul", *OF_POSITIVES):  # their constants are no finer than float32
             slack += 2 * FLOAT32_ERROR * abs(usual)
-        if within in OF_POSITIVES:
-            slack = min(slack, self._lowest(result) / 2)
         return result._replace(constant=shortest(result.constant, slack))
 
-    def _lowest(self, one: Sum) -> float:
-        """Of its constant and linear terms."""
-        ends = ([w * end for end in self.limits[a]] for w, a in one.terms if isinstance(a, int))
-        return one.constant + sum(map(min, ends))
+    def _nearest(self, one: Sum) -> float:
+        """How near its constant and linear terms come to 0, which they do not cross."""
+        ends = [[w * end for end in self.limits[a]] for w, a in one.terms if isinstance(a, int)]
+        return min(abs(one.constant + sum(map(side, ends))) for side in (min, max))

@@ -32,8 +32,7 @@ class Regression(Task):
         mean, deviation = dataset.labels.mean(), dataset.labels.std()
         step = float(np.spacing(np.float32(abs(mean))))
         if 1e-14 * abs(mean) < deviation < LEAST_STEPS * step:  # below that, it is constant
-            cure = "Subtract an offset, or give it in smaller units"
-            return f"{start}: it varies by only {deviation:.3g} around {mean:.6g}. {cure}"
+            return f"{start}: it varies by only {deviation:.3g} around {mean:.6g}. Subtract that"
         return None
 
     def summary(self, dataset: Dataset) -> str:

@@ -59,3 +59,20 @@ def test_a_ratio_is_finite_at_zero_and_every_export_agrees():
     exec(fitted.export("python"), python)
     assert python["predict"](new) == pytest.approx(predicted, rel=1e-6)
     assert r"\sqrt{\text{a}} / \text{b}" in fitted.export("latex")
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda rng: rng.lognormal(0, 1.5, (300, 2)),
+        lambda rng: rng.uniform(1, 9, (300, 2)) * [1, -1],
+    ],
+    ids=["long tails", "negative divisor"],
+)
+def test_a_ratio_is_found_although_few_rows_hold_its_variance(draw):
+    for seed in range(5):
+        X = draw(np.random.default_rng(seed))
+        fitted = FormulaRegressor(random_state=0).fit(X, y := X[:, 0] / X[:, 1])
+        [_, term] = terms_of(fitted.formula_)["y"]
+        assert term.endswith(" x0 / x1")
+        assert fitted.score(X, y) > 0.99999
