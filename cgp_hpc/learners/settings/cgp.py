@@ -18,6 +18,7 @@ COSTS = {
     "copy": 0.0036,
 }
 LANE_COSTS = {"circuit": 3.6e-4, "classification": 9.5e-5, "regression": 2e-4}  # for each node
+SORTED_ROWS = {"classification": 0.55}  # on its lanes, where the telling rows are tried first
 CONE = 0.073  # the share of the active nodes that depend on one of them
 MOST_DAG_NODES = 100_000  # one offspring takes time in the square of the nodes
 LEAST_SKIP_RATE = 1e-5  # silent offspring use up no evaluations, so below this a run may never end
@@ -163,15 +164,15 @@ class CgpSettings(Settings):
 
     def seconds(self, work: Workload) -> float:
         active, lanes = self._active_nodes(work), self._lanes(work)
-        hits, active_hits, made = self._hits(active)
+        (hits, active_hits, made), task = self._hits(active), METRICS[self.score].task
         if self.mates:  # every active node is computed on every row
             computed, upkeep = active, COSTS["copy"] * self.nodes
         else:  # a loser is found out on the rows that the best constant answer gets wrong
             computed = active * (1 - (1 - CONE) ** active_hits)
-            lanes *= work.difficulty
+            lanes *= work.difficulty * SORTED_ROWS.get(task, 1)
             moved = self.nodes * (self.reorder or self.dag) * self.parents / self.offspring
             upkeep = COSTS["reorder" if self.reorder else "sort"] * moved
-        lane_cost = LANE_COSTS.get(METRICS[self.score].task, LANE_COSTS["regression"])
+        lane_cost = LANE_COSTS.get(task, LANE_COSTS["regression"])
         microseconds = (
             made * (COSTS["offspring"] + upkeep)
             + hits * (COSTS["hit"] + COSTS["rewire"] * self.nodes * self.dag)
