@@ -11,7 +11,7 @@ from ..study.grid import VARIANTS
 from ..study.identity import Condition
 from .effects import is_higher_better, is_relative, level_for
 from .intervals import holm, of_mean
-from .samples import SCORE
+from .samples import AREA, COST, SCORE
 from .scales import Scale
 
 COLUMNS = [
@@ -82,7 +82,12 @@ def across(
         by_dataset = found.setdefault((one["kind"], _title(one), one["measure"], one["metric"]), {})
         is_wild = one["measure"] == SCORE and not scales[one["dataset"]].is_bounded
         middle = "median" if is_wild else "mean"
-        by_dataset.setdefault(one["dataset"], [one[f"reference_{middle}"]]).append(one[middle])
+        value, reference = np.float64(one[middle]), one[f"reference_{middle}"]
+        first, *_ = values = by_dataset.setdefault(one["dataset"], [reference])
+        if one["measure"] in (COST, AREA) and reference != first:  # this pair had another budget
+            is_ratio = is_relative(one["measure"], scales[one["dataset"]])
+            value = first * value / reference if is_ratio else first + value - reference
+        values.append(float(value))
     rows = []
     for (kind, title, measure, metric), by_dataset in found.items():
         group, scale = members[kind, title].values(), scales[next(iter(by_dataset))]

@@ -1,7 +1,5 @@
 """Convergence curves against evaluations, and the areas under them."""
 
-from functools import cached_property
-
 import numpy as np
 import pandas as pd
 
@@ -14,6 +12,7 @@ FLAT, EVEN, SUBSTANTIAL = 0.001, 0.15, 0.25
 POINTS = 120
 CURVE = [*CONDITION, "evaluations", "iteration", "mean", "low", "median", "high", "solved"]
 SHAPE = [*CONDITION, "first_gain", "middle_gain", "last_gain", "shape"]
+Window = tuple[float, float]  # from so many evaluations to so many
 
 
 def shape(gains: np.ndarray) -> str:
@@ -98,25 +97,15 @@ class Convergence:
                 rows.append((*key, *gains, shape(gains) if np.isfinite(gains).all() else ""))
         return pd.DataFrame(rows, columns=SHAPE)
 
-    @cached_property
-    def _windows(self) -> dict[str, tuple[int, int]]:
-        """By data set: the evaluations that all of its conditions were allowed."""
-        found = {}
-        for name in {one.dataset for one in self._traces}:
-            conditions = [one for one in self._traces if one.dataset == name]
-            runs = np.concatenate([self._runs[one].ravel() for one in conditions])
-            end = runs["evaluations"][~runs["solved"]].min(initial=runs["evaluations"].max())
-            found[name] = max(map(self._start, conditions)), end
-        return found
+    def span(self, condition: Condition) -> Window | None:
+        """The evaluations at which all its curves have begun, and at which the last one ends."""
+        if condition not in self._traces:
+            return None
+        return self._start(condition), int(self._runs[condition]["evaluations"].max())
 
     @np.errstate(all="ignore")
-    def areas(self, condition: Condition, rows: np.ndarray) -> np.ndarray | None:
-        """Of these stored runs of a condition, in their shape; None if it has no curve."""
-        start, end = self._windows[condition.dataset] if condition in self._traces else (0, 0)
-        if start >= end:
-            return None
-        scale, traces = (
-            self._scales[condition.dataset],
-            self._record.details("traces", rows.ravel()),
-        )
-        return scale.sign * areas(traces, start, end, scale.sign * scale.chance).reshape(rows.shape)
+    def areas(self, condition: Condition, rows: np.ndarray, window: Window) -> np.ndarray:
+        """Of these stored runs of a condition, in their shape."""
+        scale = self._scales[condition.dataset]
+        traces = self._record.details("traces", rows.ravel())
+        return scale.sign * areas(traces, *window, scale.sign * scale.chance).reshape(rows.shape)

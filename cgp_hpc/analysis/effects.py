@@ -18,7 +18,7 @@ from .intervals import (
     on_new_data,
     on_these_rows,
 )
-from .samples import AREA, COST, SCORE, SIZE, Sample
+from .samples import AREA, COST, SCORE, SIZE, Sample, with_shared_areas
 from .scales import Sampling, Scale
 
 LEVEL = 0.05  # the chance of any false claim in a measure
@@ -204,9 +204,12 @@ def _compare_group(
     for member, other in zip(members[1:], others, strict=True):
         if reference and other:
             for measure in (SCORE, COST, SIZE, AREA):
-                is_shared = measure in reference.values and measure in other.values
+                both = (
+                    with_shared_areas(reference, other) if measure == AREA else (reference, other)
+                )
+                is_shared = all(measure in one.values for one in both)
                 if is_shared and (measure != COST or any_solved):
-                    yield member | _compare(Pair(reference, other, scale), measure, margin)
+                    yield member | _compare(Pair(*both, scale), measure, margin)
 
 
 def level_for(datasets: int) -> float:

@@ -1,6 +1,7 @@
 """What each condition's runs measured, gathered for comparing."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import cache, partial
 from types import MappingProxyType
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ from ..learners.settings.stored import require_here
 from ..registry import KINDS
 from ..study.identity import Condition
 from ..study.splits import may_be_tested, units
-from .convergence import Convergence
+from .convergence import Convergence, Window
 from .finals import Finals
 from .scales import Sampling
 from .summary import costs, selected
@@ -30,11 +31,21 @@ class Sample(NamedTuple):
     tuning: Mapping[str, np.ndarray] = MappingProxyType({})  # by measure, [candidate, run]
     chances: np.ndarray = np.ones(0)  # by candidate: of being selected, were it tuned again
     without_block: np.ndarray = np.full(1, np.nan)  # the score, leaving out each block in turn
+    span: Window | None = None  # of its curves, if it has any
+    with_areas: Callable[[Window], "Sample"] | None = None
 
 
-def _measured(
-    finals: Finals, curves: Convergence, condition: Condition, rows: np.ndarray
-) -> dict[str, np.ndarray]:
+def with_shared_areas(first: Sample, second: Sample) -> tuple[Sample, Sample]:
+    """Over the evaluations that both were allowed, if there are any."""
+    if not (first.span and second.span and first.with_areas and second.with_areas):
+        return first, second
+    start, longest = np.maximum(first.span, second.span).tolist()
+    if start >= (end := min(first.budget, second.budget, longest)):
+        return first, second
+    return first.with_areas((start, end)), second.with_areas((start, end))
+
+
+def _measured(finals: Finals, condition: Condition, rows: np.ndarray) -> dict[str, np.ndarray]:
     """The measures that these stored runs have, in their shape."""
     runs = finals.record.runs[rows]
     values = {SCORE: finals.scales[condition.dataset].sign * runs["test_score"]}
@@ -42,8 +53,6 @@ def _measured(
         values[COST] = costs(runs)[0]
     if runs["n_outputs"].all():
         values[SIZE] = runs["active_nodes"].astype(float)
-    if (areas := curves.areas(condition, rows)) is not None:
-        values[AREA] = areas
     return values
 
 
@@ -72,31 +81,27 @@ def _without_block(finals: Finals, condition: Condition) -> np.ndarray:
     return np.array(scores)
 
 
-def _with_tuning(
-    sample: Sample, finals: Finals, curves: Convergence, condition: Condition
-) -> Sample:
+def _rivals(finals: Finals, condition: Condition) -> tuple[np.ndarray, np.ndarray] | None:
+    """What tuning might have selected: their stored runs [candidate, run], and their chances."""
     selection = finals.ledger.selections[condition]
     # Those that a race dropped early have too few runs to show how candidates differ.
     late = np.isin(selection["config"], finals.ledger.rounds(condition)[-2:][0])
     possible = selection[late & (selection["p_top"] > 0)]
     rows = [finals.tuning_rows.get(config, ()) for config in possible["config"].tolist()]
     if not (fewest := min(map(len, rows), default=0)):  # damage has taken them
-        return sample
+        return None
     # A second tuning differs from this one by twice the variance of this one's error, which about
     # takes the root of a small chance.
     chances = np.sqrt(possible["p_top"])
-    tuning = _measured(finals, curves, condition, np.array([one[:fewest] for one in rows]))
-    return sample._replace(tuning=tuning, chances=chances / chances.sum())
+    return np.array([one[:fewest] for one in rows]), chances / chances.sum()
 
 
 def sample_of(
     finals: Finals, curves: Convergence, condition: Condition, is_compared: bool
 ) -> Sample:
     scale, rows = finals.scales[condition.dataset], finals.rows[condition]
-    values, settings = (
-        _measured(finals, curves, condition, rows),
-        finals.ledger.configs[finals.ledger.chosen[condition]].settings,
-    )
+    values = _measured(finals, condition, rows)
+    settings = finals.ledger.configs[finals.ledger.chosen[condition]].settings
     if scores := finals.scores.get(condition):
         values[SCORE] = scale.sign * scores.by_run
     else:
@@ -106,6 +111,14 @@ def sample_of(
     )
     if is_compared and scale.sampling == Sampling.FIXED:
         sample = sample._replace(without_block=scale.sign * _without_block(finals, condition))
-    if is_compared and finals.grid.is_tuned(condition):
-        sample = _with_tuning(sample, finals, curves, condition)
-    return sample
+    rivals = _rivals(finals, condition) if is_compared and finals.grid.is_tuned(condition) else None
+    if rivals:
+        sample = sample._replace(tuning=_measured(finals, condition, rivals[0]), chances=rivals[1])
+
+    @cache
+    def with_areas(window: Window) -> Sample:
+        areas = partial(curves.areas, condition, window=window)
+        tuning = {AREA: areas(rivals[0])} if rivals else {}
+        return sample._replace(values={AREA: areas(rows)}, tuning=tuning)
+
+    return sample._replace(span=curves.span(condition), with_areas=with_areas)

@@ -116,7 +116,10 @@ class ModelEstimator(BaseEstimator):
             raise InputError("the model has text columns, so it needs a DataFrame")
         else:
             X = validate_data(self, X, dtype=float, ensure_all_finite="allow-nan", reset=False)
-        cells = from_frame(X, "X")._replace(titles=self._names(), found=TableFormat(header=True))
+        names, needed = self._names(), set(self.model_.columns())
+        read = [at for at, name in enumerate(names) if name in needed] or [0]
+        cells = from_frame(X.take(read, axis=1), "X")
+        cells = cells._replace(titles=[names[at] for at in read], found=TableFormat(header=True))
         outputs, notes = run_on(self.model_, cells)
         _warn(notes)
         outputs = np.fmin(np.fmax(outputs.astype(float), -BEYOND_FLOAT32), BEYOND_FLOAT32)

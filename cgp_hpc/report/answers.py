@@ -109,32 +109,3 @@ def headline(analysis: Analysis) -> list[str]:
     done, planned = len(analysis.finals.rows), count(len(analysis.grid.candidates), "condition")
     warning = [f"The study is incomplete, with {done} of {planned} finished."]
     return warning * analysis.is_partial + next(iter(answers(analysis).values()), [])
-
-
-def notices(analysis: Analysis) -> Iterator[str]:
-    """What a reader must know before trusting a figure."""
-    for name, scale in analysis.scales.items():
-        yield from (f"{name}: {note}" for note in analysis.record.dataset(name).notes)
-        if not scale.definition:
-            yield (
-                f"{name}: the score {scale.metric} needs its plug-in. Without it, scores are means "
-                "of runs as stored, where higher is better."
-            )
-    samples, is_compared = analysis.samples, bool(analysis.grid.groups())
-    causes = {
-        "Some test sets lack a class, and the hits that would mend that were not stored, so there "
-        "is no score or ranking for": [one for one in samples if SCORE not in samples[one].values],
-        "Some runs' test scores are not finite. They rank last, and comparisons go by ranks, for": [
-            one for one in samples if not np.isfinite(samples[one].values.get(SCORE, 0)).all()
-        ],
-        "The predictions for the test rows are unavailable, so nothing is claimed about new data "
-        "for": [
-            one
-            for one in samples
-            if is_compared and analysis.scales[one.dataset].sampling == Sampling.FIXED
-            if len(samples[one].without_block) == 1
-        ],
-    }
-    for cause, conditions in causes.items():
-        if conditions:
-            yield f"{cause}: {'; '.join(map(str, conditions))}."

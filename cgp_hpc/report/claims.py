@@ -13,7 +13,7 @@ from ..study.grid import VARIANTS
 from .comparisons import across_number, margin_text
 from .numbers import count, number, share, span
 from .results import median_cost
-from .wording import TITLES, condition_of, decimals, reference_of
+from .wording import TITLES, condition_of, decimals, reference_of, verdict_word
 
 MOST_NAMED = 4
 CLEAR = ["worse", "better"]
@@ -64,7 +64,9 @@ def _difference(analysis: Analysis, row: Any, on_new_data: bool) -> str:
     return (
         f"On {rows}{row.dataset}, the {what} is {number(abs(row.difference), digits)} "
         f"{'higher' if row.difference > 0 else 'lower'} with {this} than with {that} "
-        f"(95 % interval {span(low, high, digits)})."
+        f"(95 % interval {span(low, high, digits)})"
+        + ", though their node counts differ too" * bool(row.nodes_differ and row.selections_differ)
+        + "."
     )
 
 
@@ -115,7 +117,8 @@ def _across(analysis: Analysis, row: Any) -> str:
         f"{what.get(row.measure, 'number of evaluations spent within the budget')} is on average "
         f"{across_number(row, abs(row.difference))} {'higher' if row.difference > 0 else 'lower'} "
         f"with {this} than with {that} (95 % interval {across_number(row, low)} to "
-        f"{across_number(row, high)}; better on {row.wins:.0f} and worse on {row.losses:.0f})."
+        f"{across_number(row, high)}; {verdict_word(row.measure, 'better')} on {row.wins:.0f} and "
+        f"{verdict_word(row.measure, 'worse')} on {row.losses:.0f})."
     )
 
 
@@ -136,7 +139,7 @@ def _doubts(measure: str, rows: pd.DataFrame) -> Iterator[str]:
     }
     for cause, applies in causes.items():
         if applies.any():
-            yield f"In {count(int(applies.sum()), 'comparison')}, {cause}."
+            yield f"In {count(int(applies.sum()), 'undecided comparison')}, {cause}."
 
 
 def sentences(analysis: Analysis, measure: str, kinds: list[str]) -> Iterator[str]:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ..analysis.effects import RELATIVE_MARGIN
 from ..analysis.findings import Analysis
-from ..analysis.samples import COST, SCORE, SIZE
+from ..analysis.samples import AREA, COST, SCORE, SIZE
 from .numbers import UNKNOWN, number, p_value, share, span, without_dust
 from .parts import Best, Cell, Table
 from .wording import TITLES, decimals, verdict_word
@@ -65,6 +65,8 @@ def _effect_table(analysis: Analysis, measure: str, rows: pd.DataFrame) -> Table
             "rank test p": lambda row: p_value(row.p_rank),
             "claim": lambda row: verdict_word(measure, row.claim),
         }
+    if measure == AREA:
+        caption += " Areas reach to the shorter of the two budgets."
     if measure == COST:
         caption += (
             " The difference counts only up to the shorter budget, and the claim goes by ranks. "
@@ -103,9 +105,10 @@ def _across_table(analysis: Analysis, measure: str, rows: pd.DataFrame) -> Table
     has_medians = not all(scale.is_bounded for scale in analysis.scales.values())
     return Table(
         f"across_{measure}",
-        f"Across data sets that share a metric, {TITLES[measure]} against the first row's. "
-        "The p is of a t-test on "
-        "the data sets' differences, with no margin and with Holm's correction."
+        f"Across data sets that share a metric, {TITLES[measure]} against the first row's."
+        + " The p is of a t-test on the data sets' differences, with no margin and with Holm's "
+        "correction."
+        * bool(rows["p_holm"].notna().any())
         + " In regression a data set's score is its runs' median."
         * (measure == SCORE and has_medians),
         rows,

@@ -12,8 +12,9 @@ import jinja2
 
 from ..analysis.findings import Analysis
 from ..study.splits import describe_tuning
-from .answers import answers, notices
+from .answers import answers
 from .gallery import Gallery, styled
+from .notices import notices
 from .numbers import count
 from .parts import Figures, Table
 from .sections import sections

@@ -62,14 +62,14 @@ def _main_table(analysis: Analysis, kind: str, rows: pd.DataFrame) -> Table:
             + ", ranked by cost" * (scale.by_cost and kind != BASELINE)
         )
 
+    # One far-out run decides the mean of an unbounded score, so there the best goes by the median.
+    means = (rows["test_mean"] * signs).where([scales[one].is_bounded for one in rows["dataset"]])
     titles = {scale.title for scale in scales.values()}
     columns: dict[str, Cell] = {
         "": lambda row: placed.at[row.Index, "label"],
         "selected": lambda row: row.selected,
-        titles.pop() if len(titles) == 1 else "score": _leaders(
-            placed, rows["test_mean"] * signs, score
-        ),
-        "median": median,
+        titles.pop() if len(titles) == 1 else "score": _leaders(placed, means, score),
+        "median": _leaders(placed, (rows["test_median"] * signs).where(means.isna()), median),
         "active nodes": if_evolved(lambda row: number(row.active, 0)),
     }
     if is_papers:
@@ -194,7 +194,9 @@ def attributes(analysis: Analysis) -> Table:
         analysis,
         "attributes",
         "The share of attributes that are connected, and the mean loss on the test rows when one "
-        "is shuffled. Sources are the very attributes that the added ones copy.",
+        "is shuffled."
+        + " Sources are the very attributes that the added ones copy."
+        * bool(analysis.attributes["source_connected"].notna().any()),
         analysis.attributes,
         {f"{word} connected": connected(origin) for origin, word in origins.items()}
         | {f"{word} loss": influence(origin) for origin, word in origins.items()},

@@ -44,7 +44,8 @@ def sections(analysis: Analysis) -> dict[str, list[Table | Figures]]:
             Figures(
                 "critical_difference",
                 "Mean ranks over the data sets, of which 1 is best. A bar joins those that "
-                "Nemenyi's test does not tell apart, at 5 % for each panel.",
+                "Nemenyi's test does not tell apart, at 5 % for each panel. That test goes by "
+                "ranks alone, and is not the report's claim, which is in the table below.",
                 ranks.critical_differences,
             ),
             *comparisons.across_tables(analysis),
@@ -80,7 +81,7 @@ def sections(analysis: Analysis) -> dict[str, list[Table | Figures]]:
                 "areas",
                 "The area under each training curve minus its reference's, with 95 % intervals. "
                 "An area is the curve's mean height along the logarithmic axis of evaluations, "
-                "up to the shortest budget.",
+                "up to the shorter of the two budgets.",
                 figures.areas,
             ),
         ],

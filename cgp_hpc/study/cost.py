@@ -32,7 +32,7 @@ class Costs:
         task, self._rows = TASKS[dataset.task], len(dataset.labels)
         self._inputs = count_inputs(dataset)
         self._outputs, self._difficulty = task.n_outputs(dataset), task.difficulty(dataset)
-        self._tuning_rows = self._rows
+        self._tuning_rows, self._row_seconds = self._rows, 3e-6 * task.splits_rows
         if task.splits_rows:
             self._tuning_rows = int(count_tuning_rows(dataset, folds).sum())
 
@@ -43,7 +43,9 @@ class Costs:
 
     def seconds(self, config: Config, stage: str) -> float:
         work = self._workload(config, stage)
-        return 0.002 + 3e-8 * work.rows * work.inputs + config.settings.seconds(work)
+        # Fitting the inputs and measuring their influence, and the first generations' many winners.
+        around = 0.002 + 7e-5 * work.inputs + work.rows * (self._row_seconds + 4e-8 * work.inputs)
+        return around + config.settings.seconds(work)
 
     def memory(self, config: Config) -> float:
         work = self._workload(config)
@@ -74,6 +76,7 @@ class Estimate(NamedTuple):
         hours = self.core_hours
         time = f"{hours:,.1f} core-hours" if hours >= 1 else f"{hours:.2g} core-hours"
         time = f"at most about {time} (if none is solved)" if self.can_solve else f"about {time}"
+        time = "under a core-minute" if hours < 1 / 60 else time
         return (
             f"{tuning + final:,} runs ({tuning:,} tuning, {final:,} final), {time}, "
             f"{size_text(self.memory)} of memory a worker "

@@ -12,8 +12,9 @@ from sklearn.datasets import load_breast_cancer
 import cgp_hpc
 from cgp_hpc.analysis.summary import best_run
 from cgp_hpc.report import comparisons, results
-from cgp_hpc.report.answers import answers, headline, notices
+from cgp_hpc.report.answers import answers, headline
 from cgp_hpc.report.gallery import gallery
+from cgp_hpc.report.notices import notices
 from cgp_hpc.report.parts import Best, Table
 from cgp_hpc.report.sections import sections
 from cgp_hpc.report.tables import as_latex
@@ -50,6 +51,7 @@ def test_noise_is_not_announced_as_an_effect(tmp_path):
         first, second, *_ = headline(analysis)
         assert first.startswith("No change in the score is shown on new data")
         assert second.startswith("For these rows alone")
+        assert sum("better than chance" in one for one in notices(analysis)) >= 5
         assert len(gallery(analysis)["critical_difference"].axes) == 1
 
 
@@ -101,6 +103,41 @@ def test_notes_on_the_data_are_shown(attributes):
     notes = attributes.record.dataset("rare").notes
     assert notes
     assert {f"rare: {note}" for note in notes} <= set(notices(attributes))
+    assert not any("chance" in one for one in notices(attributes))
+
+
+def test_a_short_budget_does_not_cut_the_areas_of_other_variants(tmp_path):
+    variants = {"usual": {}, "waves": {"functions": ["sin", "cos"]}}
+    study = {"datasets": ["credit", "cancer"], "algorithm": {"nodes": 30, "iterations": 300}}
+    study["final"], found = {"repeats": 3}, []
+    for more in ({}, {"brief": {"iterations": 3}}):
+        with cgp_hpc.run(study | {"variants": variants | more}, tmp_path, workers=1) as analysis:
+            tables = analysis.effects, analysis.across
+        areas, across = (one.query("measure == 'curve_area'") for one in tables)
+        found.append(areas.query("variant == 'waves'")["difference"].tolist())
+    assert found[0] == found[1]
+    means = areas.groupby("variant", sort=False)["difference"].mean()
+    assert across["difference"].tolist()[1:] == pytest.approx(means.tolist())
+
+
+def test_one_far_out_run_is_named_and_does_not_choose_the_best(tmp_path):
+    table = random_columns(0, 400)
+    table["target"] = table.sum(axis=1) + np.random.default_rng(1).normal(size=400) / 10
+    table.loc[0, "x0"] = 20  # a line carries it far out, and a formula's range does not
+    study = {"datasets": [entry("slip", task="regression")], "folds": 40, "final": {"repeats": 1}}
+    short = {"learner": "formula", "rounds": 0, "max_terms": 3}
+    study["variants"] = {"line": {"learner": "ridge"}, "short": short}
+    with analysed(tmp_path, study, slip=table) as analysis:
+        assert any("median, for: slip, line" in one for one in notices(analysis))
+        assert analysis.tables["test_mean"].idxmax() == 1
+        [shown] = results.main_tables(analysis)
+        bold = [
+            (row.variant, title)
+            for row in shown.rows.itertuples()
+            for title, cell in shown.columns.items()
+            if isinstance(cell(row), Best)
+        ]
+        assert bold == [("line", "median")]
 
 
 @pytest.fixture(scope="module")
@@ -136,8 +173,8 @@ def test_errors_are_shown_as_errors(searches):
     assert (searches.curves.query("dataset == 'koza-3'")["low"] > 0).all()
     [(titles, [_, (heading, rows)])] = (one.shown() for one in results.main_tables(searches))
     assert heading.startswith("koza-3: mean absolute error (lower is better), chance 0.0")
-    bold = [row[0] for row in rows if isinstance(row[titles.index("score")], Best)]
-    assert bold == [table["test_mean"].idxmin()]
+    bold = [row[0] for row in rows if isinstance(row[titles.index("median")], Best)]
+    assert bold == [table["test_median"].idxmin()]
 
 
 @pytest.mark.parametrize("options", ["onecolumn", "twocolumn"])

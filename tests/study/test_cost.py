@@ -25,6 +25,10 @@ def test_a_run_allocates_no_more_than_is_planned(name, settings):
 
 
 def test_the_time_is_an_upper_bound_only_where_runs_can_solve():
-    assert "at most about" in str(cgp_hpc.plan({"datasets": ["parity-3"]}))
+    assert "at most about" in str(
+        cgp_hpc.plan({"datasets": ["multiply-3"], "final": {"repeats": 1000}})
+    )
     study = {"datasets": ["cancer"], "algorithm": {"learner": "decision_tree"}}
+    assert "under a core-minute" in str(cgp_hpc.plan(study))
+    study["final"] = {"repeats": 10_000}
     assert "at most" not in str(cgp_hpc.plan(study))
