@@ -1,6 +1,7 @@
 """Read any kind of file as cells."""
 
 import csv
+import os
 import zlib
 from pathlib import Path
 
@@ -25,6 +26,7 @@ from .spelling import spell
 from .text import read_text
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
+MOST_THREADS = 8
 
 
 def _read_workbook(path: Path, options: TableFormat, find_header: HeaderFinder) -> Cells:
@@ -64,6 +66,8 @@ def _read_parquet(path: Path) -> Cells:
 def read_cells(
     path: Path, options: TableFormat, find_header: HeaderFinder, usual_encoding: str | None = None
 ) -> Cells:
+    if pa.cpu_count() == 1:  # the commands ask that of every library, for their workers' sake
+        pa.set_cpu_count(min(len(os.sched_getaffinity(0)), MOST_THREADS))
     try:
         require_memory(5 * path.stat().st_size, f"reading {path}")
         if path.suffix.lower() in (".parquet", ".pq"):
