@@ -12,9 +12,7 @@ import numpy as np
 from ..programs.algebra import exp, log
 from .expression import OF_POSITIVES, Atom, Call, Sum
 
-MARGIN = (
-    1e-3  # of the argument of a logarithm or a reciprocal above 0, throughout its input's range
-)
+MARGIN = 1e-3  # how far a tuned logarithm's or reciprocal's argument stays above 0
 FLAT = 9  # from here on, tanh is 1 in float32
 
 

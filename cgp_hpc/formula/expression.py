@@ -140,9 +140,7 @@ def atoms_in(atom: Atom) -> Iterator[Atom]:
 
 def shape_of(atom: Atom) -> Hashable:
     """All of it but its numbers."""
-    if isinstance(atom, int):
-        return atom
-    if atom.pinned:
+    if isinstance(atom, int) or atom.pinned:
         return atom
     return atom.name, frozenset(
         frozenset(shape_of(a) for _, a in one.terms) for one in atom.arguments

@@ -86,6 +86,7 @@ class _Judge:
         self._reaches = abs(self._values).max(axis=1)
         self._counts = np.array([*((one.size, one.calls + 1) for one in factors), (0, 0)])
 
+    @np.errstate(all="ignore")  # a product that overflows gains nothing
     def promises(self, monomials: list[Monomial]) -> tuple[np.ndarray, np.ndarray]:
         """Each one's gain less its price, and whether it may be proposed."""
         longest = max(map(len, monomials))

@@ -20,7 +20,7 @@ SEARCHED_ROWS = 1024  # at first; twice as many after each round that fails
 TRIED = 3  # proposals that are tuned in a round
 LEAP = 0.6  # a try that leaves less than this share of the noise changes the scale of all prices
 MOST_VOUCHED = 6  # the gain that one row can be evidence for
-SEVERALFOLD = 4
+SEVERALFOLD = 4  # a row's error must change by this factor to count in the sign test
 SLACK = 10  # a try that is this far behind may still win once every number is tuned
 
 
@@ -41,9 +41,7 @@ def extended(fit: Fitted, output: int, atoms: Sequence[Atom]) -> Fitted:
 
 
 def _widespread(before: Fitted, after: Fitted) -> float:
-    """A sign test on the rows whose error changes severalfold. In a long tail, a law gains nearly
-    all from a few rows, but it also mends most of the others.
-    """
+    """A sign test. In a long tail a law gains most from a few rows, but mends the others too."""
     old, new, cases = before.losses.by_lane, after.losses.by_lane, before.rows.cases
     mended, spoilt = (
         float(cases[a * SEVERALFOLD**2 < b].sum()) for a, b in ((new, old), (old, new))
