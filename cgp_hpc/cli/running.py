@@ -27,6 +27,13 @@ def _lead(arguments: Namespace, world: World | None) -> None:
     lead(request, world, arguments.workers, present)
 
 
+def _announce_end(rank: int, status: int) -> None:
+    sys.stdout.flush()
+    if "SLURM_JOB_ID" in os.environ and not sys.stderr.isatty() and (status or not rank):
+        # slurm/sweep.sh reads this line. A launcher's own status says little once ranks are lost.
+        print(f"Rank {rank} ends with status {status}.", file=sys.stderr, flush=True)
+
+
 def run(arguments: Namespace) -> int:
     signals.listen()
     world, rank, status = None, launcher.announced_rank(), 0
@@ -40,16 +47,14 @@ def run(arguments: Namespace) -> int:
         print(f"cgp-hpc: error on rank {rank}: {error}", file=sys.stderr)
         status = error.exit_status
     except CgpError as error:
-        if isinstance(error, InputError) and not world and launcher.is_mpi_job():
-            raise  # every rank refuses its launcher, and none has a peer to wait for
         status = report_error(error)
+        if isinstance(error, InputError) and not world and launcher.is_mpi_job():
+            _announce_end(rank, status)
+            return status  # every rank refuses its launcher, and none has a peer to wait for
     except Exception:
         traceback.print_exc()
         status = 1
-    sys.stdout.flush()
-    if "SLURM_JOB_ID" in os.environ and not sys.stderr.isatty() and (status or not rank):
-        # slurm/sweep.sh reads this line. A launcher's own status says little once ranks are lost.
-        print(f"Rank {rank} ends with status {status}.", file=sys.stderr, flush=True)
+    _announce_end(rank, status)
     signal.alarm(math.ceil(clock.PATIENCE + 2 * clock.GRACE))  # even an abort may hang
     if world and world.leave(status) and launcher.is_hydra():
         # MPICH signs off in an exit handler. If a rank skips it, the launcher kills the rest.

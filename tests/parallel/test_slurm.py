@@ -159,6 +159,7 @@ def test_srun_with_the_wrong_mpi_is_refused(cluster, tmp_path):
     job = Job(cluster, tmp_path, CGP_LAUNCHER="srun --mpi=none", MPI4PY_LIBMPI=f"{sys.prefix}/lib")
     job.assert_exit(2)
     assert job.log.count("does not match the MPI library") == 1
+    assert "Rank 0 ends with status 2." in job.log  # srun's is 143 if it has to end a slower rank
 
 
 def test_memory_is_checked_for_all_of_a_nodes_ranks_under_srun(cluster, tmp_path):
