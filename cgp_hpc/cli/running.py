@@ -4,6 +4,7 @@ import math
 import os
 import signal
 import sys
+import time
 import traceback
 from argparse import Namespace
 from pathlib import Path
@@ -32,6 +33,8 @@ def _announce_end(rank: int, status: int) -> None:
     if "SLURM_JOB_ID" in os.environ and not sys.stderr.isatty() and (status or not rank):
         # slurm/sweep.sh reads this line. A launcher's own status says little once ranks are lost.
         print(f"Rank {rank} ends with status {status}.", file=sys.stderr, flush=True)
+        if status and "SLURM_STEP_NUM_TASKS" in os.environ:
+            time.sleep(1)  # once a task fails, srun may end the step and drop what is in transit
 
 
 def run(arguments: Namespace) -> int:
