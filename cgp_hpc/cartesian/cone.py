@@ -22,7 +22,7 @@ def mark_altered(genome: Genome, cache: ColumnCache, child: Offspring) -> int:
 
     The genome is the child's here, and its list of changes holds the parent's genes.
     """
-    first = cache.n_active[0]
+    first, count = cache.n_active[0], 0
     for index in range(child.tally[0].changes):
         position, altered = (
             child.changes[index, POSITION],
@@ -30,7 +30,8 @@ def mark_altered(genome: Genome, cache: ColumnCache, child: Offspring) -> int:
         )
         cache.scratch.listed[position], cache.scratch.stale[position] = False, altered
         if altered:
-            first = min(first, cache.place[position])
+            first, count = min(first, cache.place[position]), count + 1
+    child.tally[0].altered = count
     return first
 
 
@@ -90,7 +91,7 @@ def plan_steps(
                 break
             depth -= 1
             position = path[unsigned(depth)]
-    child.tally[0].steps = count
+    child.tally[0].steps, child.tally[0].woken = count, known - cache.n_active[0]
     # The walk borrowed `column` for the child; it goes back to describing the parent.
     for index in range(count):
         column[unsigned(child.replaced[index].position)] = child.replaced[index].column

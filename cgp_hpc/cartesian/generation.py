@@ -14,6 +14,7 @@ from .cache import cache_in, discard, out_of_room
 from .cone import mark_altered, plan_steps
 from .genome import exchange, genome_in
 from .history import PARENT, History, Rules, admit, close_generation, error_to_beat
+from .losers import entry_of
 from .offspring import Offspring, begin, member
 from .operators.linked import NONE, Stock
 from .parents import Parents, adopt, replace_with_twin, trial_of
@@ -39,7 +40,11 @@ def _try_offspring(
         return mother.error
     if tally.undoings:
         limit = mother.error + rules.tolerance
-    error = measure(focus(parents.state, mother.slot, index), trial, parents.bench, limit)
+    entry = entry_of(parents.losers, child, trial)
+    if entry.least_error <= limit:
+        state = focus(parents.state, mother.slot, index)
+        entry.least_error = measure(state, trial, parents.bench, limit)
+    error = entry.least_error
     if tally.undoings and error > limit:
         discard(cache.columns, child)
         copy(cache.column[genome.first_output :], child.outputs)

@@ -13,6 +13,8 @@ TALLY = np.dtype(
         ("parent", np.uint32),  # its slot
         ("changes", np.uint32),  # the lengths of those lists
         ("steps", np.uint32),
+        ("altered", np.uint32),  # how many active positions compute something else
+        ("woken", np.uint32),  # and how many of the steps are for inactive ones
         ("gaps", np.uint32),  # of hits that Single mutation has yet to draw
         ("undoings", np.uint32),  # further changes, to be made if it is worse than its parent
         ("evaluations", np.uint32),  # what it counts for

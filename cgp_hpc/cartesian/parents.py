@@ -10,6 +10,7 @@ from ..objectives.scoring import Bench
 from ..objectives.trial import Trial, compare_outputs, count_changed
 from .cache import ColumnCache, cache_in, keep_columns, prune, release
 from .genome import Genome, apply_changes, genome_in
+from .losers import Losers, forget
 from .offspring import Offspring
 from .operators.mutation import drift
 
@@ -21,6 +22,7 @@ class Parents(NamedTuple):
     caches: ColumnCache
     state: State  # the objective's
     bench: Bench
+    losers: Losers
 
 
 @inline
@@ -48,7 +50,8 @@ def _share_columns(original: ColumnCache, twin: ColumnCache, n_outputs: int) -> 
 @splice
 def replace_with_twin(parents: Parents, original: int, twin: int) -> None:
     """Put a copy of one slot's parent, which shares its columns, in place of a dead one."""
-    genomes, caches, state, bench = parents
+    genomes, caches, state, bench, losers = parents
+    forget(losers)
     copy(genomes.genes[original], genomes.genes[twin])
     _share_columns(cache_in(caches, original), cache_in(caches, twin), len(bench.changed))
     copy_parent(state, original, twin)
@@ -63,6 +66,7 @@ def adopt(
     apply_changes(genome, child.changes[: child.tally[0].changes])
     trial = trial_of(cache, child, parents.bench)
     if count_changed(trial):
+        forget(parents.losers)
         keep(focus(parents.state, slot, index), trial)
         keep_columns(genome, cache, child)
         drift(genome, cache, child.tally[0].gaps, stream)

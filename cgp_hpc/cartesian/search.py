@@ -14,6 +14,7 @@ from .cache import ColumnCache, by_column, empty_caches
 from .generation import NO_ROOM, evaluate_afresh
 from .genome import Genome, Shape, random_genome
 from .history import Rules, is_over, new_history
+from .losers import no_losers
 from .offspring import new_brood
 from .operators.linked import Stock, link_operators
 from .operators.mutation import Mutation, strides
@@ -180,7 +181,7 @@ class Search(ABC):
         self._values = caches.columns.values
         state = self.objective.new_state(len(genomes), len(self.brood.tally))
         # This frees the old cache before the new one's pages are touched.
-        self.parents = Parents(stacked, caches, state, self._bench)
+        self.parents = Parents(stacked, caches, state, self._bench, no_losers(n_blocks))
         by_column(caches.columns, n_blocks)[: first.n_inputs] = self.objective.arrange(self.inputs)
 
     def _grow_cache(self, genomes: list[Genome]) -> None:
