@@ -2,10 +2,13 @@
 
 import ast
 import re
+import subprocess
+import sys
 from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 
 from helpers import ROOT, blocks, cli
+from sklearn.datasets import load_iris
 
 import cgp_hpc
 from cgp_hpc.study.loader import load_study
@@ -20,6 +23,16 @@ def test_three_mutations_are_tuned_and_ranked(tmp_path):
     assert (
         "Do the variants differ" in (tmp_path / "results/mutations/report/index.html").read_text()
     )
+
+
+def test_the_script_runs_a_study_on_a_frame(tmp_path):
+    flowers = load_iris(as_frame=True).frame.rename(columns={"target": "diagnosis"})
+    flowers.to_csv(tmp_path / "patients.csv", index=False)
+    (tmp_path / "script.py").write_text(blocks("python.md", "python")[0])
+    subprocess.run([sys.executable, "script.py"], cwd=tmp_path, check=True)
+    runs = cgp_hpc.load_runs(tmp_path / "results/mine")
+    assert runs["nodes"].value_counts().to_dict() == {20: 10, 200: 10}
+    assert (tmp_path / "effects.pdf").read_bytes().startswith(b"%PDF")
 
 
 def test_every_example_study_is_valid(tmp_path):
