@@ -119,13 +119,17 @@ def call(name: str, *arguments: Sum) -> Sum:
     return _RULES[name](*arguments)
 
 
-def substituted(one: Sum, inputs: Callable[[int], Sum]) -> Sum:
-    """With a sum in place of each input."""
+def substituted(one: Sum, inputs: Callable[[int], Sum], least: float = 0) -> Sum:
+    """With a sum in place of each input. Inside a call, weights below `least` go."""
+
+    def inner(argument: Sum) -> Sum:
+        terms = tuple(term for term in argument.terms if abs(term[0]) >= least)
+        return substituted(Sum(argument.constant, terms), inputs, least)
 
     def replaced(atom: Atom) -> Sum:
         if isinstance(atom, int):
             return inputs(atom)
-        return call(atom.name, *(substituted(each, inputs) for each in atom.arguments))
+        return call(atom.name, *map(inner, atom.arguments))
 
     return add(Sum(one.constant), *(scaled(replaced(atom), weight) for weight, atom in one.terms))
 

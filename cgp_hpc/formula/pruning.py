@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from .expression import Sum, absorbed, count_terms
+from .kinship import inflation
 from .prices import Bill, Prices, regret
 from .tuning import Fitted, Scale, bowl_of, changed, groups, moved, tuned, tuned_throughout
 
@@ -96,8 +97,9 @@ def tempered(fit: Fitted, prices: Prices, scale: Scale) -> Fitted:
         return fit
     for group in list(groups(fit)):
         surgery, terms = _Surgery(fit, group, scale), [list(own) for own in fit.terms]
+        factors = [inflation(fit, terms[one][at].traced.values) for one, at in surgery.terms]
         luck = TEMPER * np.divide(
-            Bill(fit, prices).savings(list(surgery.terms)), surgery.costs() + 1e-9
+            Bill(fit, prices).savings(list(surgery.terms)), surgery.costs() / factors + 1e-9
         )
         added = (1 / np.maximum(1 - luck, LEAST_KEPT) - 1) / surgery.variances() / scale.tension
         for (output, place), more in zip(surgery.terms, added.tolist(), strict=True):

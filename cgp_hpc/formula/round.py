@@ -7,6 +7,7 @@ import numpy as np
 
 from ..objectives.gain import gains
 from .expression import Atom, Sum, depth_of, shape_of
+from .kinship import inflation
 from .monomials import best_monomials
 from .pieces import MOST_DEPTH, best_of, gather, rank_inputs
 from .prices import Prices, regret
@@ -50,13 +51,14 @@ def _widespread(before: Fitted, after: Fitted) -> float:
 
 
 def luck(before: Fitted, after: Fitted, scale: Scale) -> float:
-    """The part of a gain that rests on too few rows. It is judged by how it varies among them."""
+    """The part of a gain that rests on too few rows or groups, judged by how it varies in them."""
     falls = (before.losses.by_lane - after.losses.by_lane).astype(float)
     total, squares = max(float(falls.sum()), 0), float((falls * falls / before.rows.cases).sum())
     vouched = MOST_VOUCHED * total * total / squares if squares else 0
     if not before.rows.has_classes:
         vouched = max(vouched, _widespread(before, after))
-    return max(0, (before.cost(scale) - after.cost(scale)) / scale.unit - vouched)
+    gain = max((before.cost(scale) - after.cost(scale)) / scale.unit, 0)
+    return gain - min(gain, vouched) / inflation(after, after.outputs - before.outputs)
 
 
 def _is_leap(before: Fitted, after: Fitted) -> bool:

@@ -78,7 +78,7 @@ class Losses(NamedTuple):
 
 
 class Rows(NamedTuple):
-    """All but the last three are float32, by lane. Weights add up to the number of cases."""
+    """The first four are float32, by lane. Weights add up to the number of cases."""
 
     inputs: np.ndarray
     wanted: np.ndarray  # [output, lane]: the number, or 1 for the row's class
@@ -87,6 +87,7 @@ class Rows(NamedTuple):
     has_classes: bool
     limits: np.ndarray  # [input, lowest and highest]
     zeros: np.ndarray  # by input: what its column's 0 has become
+    groups: np.ndarray | None  # by lane, numbered from 0; None if no two rows share one
 
     @classmethod
     def of(
@@ -97,12 +98,16 @@ class Rows(NamedTuple):
         cases: np.ndarray,
         has_classes: bool,
         zeros: np.ndarray,
+        groups: np.ndarray | None = None,
     ) -> Self:
+        if groups is not None:
+            names, groups = np.unique(groups, return_inverse=True)
+            groups = in_blocks(groups, 0) if len(names) < len(groups) else None
         weights = in_blocks((weights * (cases.sum() / weights.sum())).astype(np.float32), 0)
         inputs = _whole_blocks(inputs)
         limits = np.column_stack([inputs.min(axis=1), inputs.max(axis=1)]).astype(float)
         wanted, cases = _whole_blocks(wanted), _whole_blocks(cases)
-        return cls(inputs, wanted, weights, cases, has_classes, limits, zeros)
+        return cls(inputs, wanted, weights, cases, has_classes, limits, zeros, groups)
 
     @property
     def n_cases(self) -> float:
@@ -115,7 +120,8 @@ class Rows(NamedTuple):
         rows, weights = np.unique(draw(self.weights, count, rng), return_counts=True)
         cases = np.minimum(self.cases[rows], weights)
         inputs, wanted = self.inputs[:, rows], self.wanted[:, rows]
-        some = self.of(inputs, wanted, weights, cases, self.has_classes, self.zeros)
+        groups = None if self.groups is None else self.groups[rows]
+        some = self.of(inputs, wanted, weights, cases, self.has_classes, self.zeros, groups)
         return some._replace(limits=self.limits)
 
     def score(self, outputs: np.ndarray) -> float:

@@ -20,6 +20,7 @@ from .evolved import as_candidate, load_evaluator
 from .settings import FormulaSettings
 
 ENOUGH_IN_A_CLASS = 30  # cases
+LEAST_WEIGHT = 1e-12  # inside a term. One that no row depends on fades, but never quite to 0
 
 
 class Point(NamedTuple):
@@ -78,7 +79,8 @@ class Grower(Growth):
         self._read = distinct_inputs(inputs).tolist()
         means, scales = np.transpose(self._units)
         zeros = ((problem.zeros - means) / scales)[self._read]
-        rows = Rows.of(inputs[self._read], wanted, weights, cases, has_classes, zeros)
+        groups = None if problem.groups is None else problem.groups[kept]
+        rows = Rows.of(inputs[self._read], wanted, weights, cases, has_classes, zeros, groups)
         super().__init__(rows, effort, np.random.default_rng(seed))
 
     def _input(self, place: int) -> Sum:
@@ -101,7 +103,7 @@ class Grower(Growth):
     def point_of(self, fit: Fitted) -> Point:
         fit = self._boosted(fit)
         (mean, scale), rows = self._target, fit.rows
-        sums = (substituted(one, self._input) for one in fit.formula)
+        sums = (substituted(one, self._input, LEAST_WEIGHT) for one in fit.formula)
         formula = tuple(scaled(one, scale, mean) for one in sums)
         loss = (0.5 if rows.has_classes else scale * scale) * fit.loss / rows.n_cases
         return Point(formula, count_terms(formula), rows.score(fit.outputs), loss)

@@ -28,7 +28,8 @@ def pose(dataset: Dataset, settings: Settings, targets: np.ndarray) -> tuple[Pro
     values = input_values(dataset, inputs, BASELINE, 0, Split(every, ~every))
     wanted = targets[dataset.labels] if dataset.classes else dataset.labels
     n_outputs = TASKS[dataset.task].n_outputs(dataset)
-    return Problem(values, wanted, n_outputs, settings.score, zeros=zeros_of(inputs)), inputs
+    problem = Problem(values, wanted, n_outputs, settings.score, groups=dataset.groups)
+    return problem._replace(zeros=zeros_of(inputs)), inputs
 
 
 def _part(dataset: Dataset, fitted: np.void, weight: float = 1.0) -> Part:

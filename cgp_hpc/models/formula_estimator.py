@@ -39,6 +39,14 @@ def _checked_weights(sample_weight: Any, n_rows: int) -> np.ndarray:
     return weights
 
 
+def _checked_groups(groups: Any, n_rows: int) -> np.ndarray:
+    if (shape := np.shape(groups)) != (n_rows,):
+        raise InputError(f"groups: expected {n_rows:,} labels, not the shape {shape}")
+    if (numbers := pd.Series(groups).factorize()[0]).min() < 0:
+        raise InputError(f"groups: row {numbers.argmin()} has none")
+    return np.asarray(numbers)
+
+
 def _show_progress(grower: formula.Grower) -> None:
     _, terms, score, loss = grower.point_of(grower.best)
     line = f"round {grower.rounds}: {terms} terms, training score {score:.3f}, loss {loss:.4g}"
@@ -66,12 +74,13 @@ class _Formula(ModelEstimator):
             raise InputError(f"time_limit: expected seconds above 0, not {self.time_limit!r}")
         return float(self.time_limit)
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         settings = self._settings(FormulaSettings, dataset := self._read(X, y))
         if self.max_terms == 0:
             raise InputError("max_terms: should be at least 1, or None")
         seconds, by_class = self._seconds_allowed(), self._class_weights(dataset)
         weights = _checked_weights(sample_weight, len(dataset.labels))
+        groups = None if groups is None else _checked_groups(groups, len(dataset.labels))
         if dataset.classes:
             weights = weights * (by_class > 0)[dataset.labels]
         if not weights.any():
@@ -82,6 +91,7 @@ class _Formula(ModelEstimator):
         kept, weights = distinct_rows(dataset.values, dataset.labels, weights)
         distinct = replace(dataset, values=dataset.values[:, kept], labels=dataset.labels[kept])
         problem, inputs = self._pose(distinct, settings)
+        problem = problem._replace(groups=None if groups is None else groups[kept])
         seed = check_random_state(self.random_state).randint(2**31)
         stands_for = targets_of_classes(dataset).tolist()
         by_target = dict(zip(stands_for, by_class, strict=True))

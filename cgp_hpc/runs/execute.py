@@ -51,7 +51,9 @@ def prepare(run: Run, dataset: Dataset) -> Prepared:
     kept = FILTERS[settings.filter](train.inputs, train.targets, settings)
     if not kept.all():
         train, test = (part._replace(inputs=part.inputs[kept]) for part in (train, test))
-    return Prepared(inputs, kept, rows.test, train._replace(zeros=zeros_of(inputs[kept])), test)
+    groups = None if dataset.groups is None else dataset.groups[rows.training]
+    train = train._replace(zeros=zeros_of(inputs[kept]), groups=groups)
+    return Prepared(inputs, kept, rows.test, train, test)
 
 
 def score_on(candidate: Candidate, rows: Problem) -> float:

@@ -22,6 +22,7 @@ class Problem(NamedTuple):
     score: str = "balanced_accuracy"
     spread: tuple[float, float] = 0, 1  # the mean and scale that were taken out of the targets
     zeros: np.ndarray | float = 0  # by input: what standardising has made of 0
+    groups: np.ndarray | None = None  # by row, if some are not independent
 
     @property
     def metric(self) -> "Metric":

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from cgp_hpc.formula.conversion import as_formula, as_program
-from cgp_hpc.formula.expression import Sum, add, alone, call, scaled
+from cgp_hpc.formula.expression import Sum, add, alone, call, scaled, substituted
 from cgp_hpc.formula.rows import Rows
 from cgp_hpc.formula.tuning import Scale, bowl_of, changed, moved, on_rows
 from cgp_hpc.formula.units import EXACT, Columns, Unit
@@ -93,3 +93,9 @@ def test_slopes_are_those_of_the_cost(n_outputs, has_classes):
 
     slopes = [(cost(-step) - cost(step)) / 4e-3 for step in 1e-3 * np.eye(len(bowl.numbers))]
     assert bowl.downhill == pytest.approx(slopes, rel=0.01, abs=0.3)
+
+
+def test_a_faded_weight_inside_a_term_goes():
+    faded = call("absolute", add(alone(0), scaled(alone(1), 1e-20)))
+    assert substituted(faded, alone) == faded
+    assert substituted(faded, alone, least=1e-12) == call("absolute", alone(0))
