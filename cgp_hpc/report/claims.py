@@ -50,7 +50,8 @@ def _difference(analysis: Analysis, row: Any, on_new_data: bool) -> str:
         return _cost(analysis, row)
     scale = analysis.scales[row.dataset]
     digits, (this, that) = decimals(row.measure, scale), _sides(analysis, row)
-    rows = "these rows of " * (row.measure == SCORE and not on_new_data)
+    is_sample = row.measure == SCORE and row.dataset in analysis.tested_datasets
+    rows = "these rows of " * (is_sample and not on_new_data)
     if not np.isfinite(row.difference):
         direction = row.claim if on_new_data else row.claim_here
         return (
@@ -158,9 +159,10 @@ def sentences(analysis: Analysis, measure: str, kinds: list[str]) -> Iterator[st
     if len(together) > MOST_NAMED:
         yield f"The table across data sets has the other {len(together) - MOST_NAMED}."
     if len(only_here := rows[rows["claim_here"].isin([*CLEAR, "lower", "higher"]) & ~clear]):
-        yield (
-            f"For these rows alone, and not as a claim about new data, there is a difference in "
-            f"{count(len(only_here), 'further ' * bool(clear.any()) + 'comparison')}."
-        )
+        scope = "For these rows alone, and not as a claim about new data"
+        if not only_here["dataset"].isin(analysis.tested_datasets).any():
+            scope = "Though it may be too small to matter"
+        further = count(len(only_here), "further " * bool(clear.any()) + "comparison")
+        yield f"{scope}, there is a difference in {further}."
         yield from _largest(analysis, only_here, on_new_data=False)
     yield from _doubts(measure, rows)

@@ -13,6 +13,7 @@ import cgp_hpc
 from cgp_hpc.analysis.summary import best_run
 from cgp_hpc.report import comparisons, results
 from cgp_hpc.report.answers import answers, headline
+from cgp_hpc.report.claims import sentences
 from cgp_hpc.report.gallery import gallery
 from cgp_hpc.report.notices import notices
 from cgp_hpc.report.parts import Best, Table
@@ -164,6 +165,16 @@ def test_cost_is_counted_in_evaluations(searches):
     ends = searches.curves.query("dataset == 'parity-3'").groupby("variant")["solved"].last()
     assert ends.tolist() == [many.solved, one.solved]
     assert {axes.get_xlabel() for axes in gallery(searches)["convergence"].axes} == {"evaluations"}
+
+
+def test_a_whole_truth_table_is_not_spoken_of_as_a_sample(searches, monkeypatch):
+    slight = searches.effects.query("dataset == 'parity-3'").assign(
+        claim="undecided", claim_here="lower", difference=-0.004
+    )
+    monkeypatch.setitem(vars(searches), "effects", slight)
+    _, scope, difference, *_ = sentences(searches, "test_score", ["variants"])
+    assert scope == "Though it may be too small to matter, there is a difference in 1 comparison."
+    assert difference.startswith("On parity-3, ")
 
 
 def test_errors_are_shown_as_errors(searches):
