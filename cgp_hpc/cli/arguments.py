@@ -131,8 +131,10 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
     add("folders", metavar="DIR", type=Path, nargs="+", help="a results folder, which is only read")
     add("--no-report", action="store_true", help="print and save the tables, but draw nothing")
 
-    export = on_results("export", "exporting", "print a run's model")
-    export.add_argument("run_id", metavar="RUN_ID", help="a run's id, best, or best:DATASET")
+    export = command("export", "exporting", "print a run's model, or a JSON one, in another format")
+    export.add_argument("folder", metavar="DIR", type=Path, help="a results folder, or MODEL.json")
+    which = "in a folder: a run's id, best, or best:DATASET"
+    export.add_argument("run_id", metavar="RUN_ID", nargs="?", help=which)
     formats = ["json", "python", "sympy", "latex", "dot", "formula", "blif", "verilog"]
     export.add_argument("--format", choices=formats, default="json", help="default: json")
 

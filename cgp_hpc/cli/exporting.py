@@ -12,12 +12,14 @@ def _note(message: object) -> None:
     print(f"note: {message}", file=sys.stderr)
 
 
-def export(arguments: Namespace) -> None:
+def _stored(arguments: Namespace) -> Model:
     from ..analysis.finals import Finals
     from ..analysis.summary import best_run
     from ..store.evolved import stored_model
     from ..store.record import Record
 
+    if arguments.run_id is None:
+        raise InputError(f"{arguments.folder}: say which run, by its id, best, or best:DATASET")
     with Record(arguments.folder) as record:
         if arguments.run_id.partition(":")[0] == "best":
             index, reason = best_run(Finals(record), arguments.run_id.partition(":")[2])
@@ -27,6 +29,12 @@ def export(arguments: Namespace) -> None:
         model = stored_model(record, index)
         if synthetic := [one.name for one in model.inputs if one.synthetic]:
             _note(f"these inputs are synthetic, and not in your table: {', '.join(synthetic)}")
+    return model
+
+
+def export(arguments: Namespace) -> None:
+    is_model = arguments.folder.suffix.lower() == ".json" and not arguments.folder.is_dir()
+    model = Model.load(arguments.folder) if is_model else _stored(arguments)
     if arguments.format in ("sympy", "latex", "dot") and (
         model.rounding.differing or model.rounding.out_of_range
     ):

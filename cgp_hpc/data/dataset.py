@@ -9,6 +9,9 @@ import numpy as np
 ARRAYS = ("values", "labels", "groups")
 REMARKS = ("notes", "reading")  # they change no result
 
+# Of a column, by the unit that it was written in.
+MEANINGS = {"%": "is a fraction, so 45% is 0.45", "date": "is in days since 1970 began, in UTC"}
+
 
 class Column(NamedTuple):
     name: str

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from ..data.dataset import MEANINGS
 from ..registry import FUNCTIONS
 from .format import Definition, Input, Part
 
@@ -43,11 +44,10 @@ def input_formula(
 
 def on_columns(model: Definition) -> Iterator[str]:
     """What a formula leaves unsaid about its columns."""
-    units = {"%": "is a fraction, so 45% is 0.45", "date": "is in days since 1970 began, in UTC"}
     for part in {part.column: part for part in model.parts}.values():
         source, known = model.sources.get(part.column), model.categories.get(part.column)
-        if source and source.unit in units:
-            yield f"{part.column!r} {units[source.unit]}."
+        if source and source.unit in MEANINGS:
+            yield f"{part.column!r} {MEANINGS[source.unit]}."
         if known and part.category is None:
             yield f"{part.column!r} is a place, from 0, in {known!r}."
         if source and source.has_gaps:

@@ -16,9 +16,11 @@ from ..data.reading.numbers import Numbers
 from ..data.reading.spelling import category_indices
 from ..errors import InputError
 from .format import Definition, Source, Values
+from .readable import read_formula
 from .standalone import with_thousands
 
 UNITS = {"": "plain numbers", "%": "percentages", "date": "dates"}
+HELD_BACK = 0.05  # widths of its range; from there on, it matters that a formula limits a value
 
 
 class NewRows(NamedTuple):
@@ -65,14 +67,14 @@ def _require_unit(source: Source, unit: str, place: str) -> None:
         raise InputError(f"{place}: it has {now}, but the model's table had {before}")
 
 
-def _beyond(source: Source, values: np.ndarray) -> np.ndarray:
-    """The rows that are further outside the range than it is wide, or all outside if most are."""
+def _beyond(source: Source, values: np.ndarray, widths: float = 1) -> np.ndarray:
+    """The rows that are so many widths outside the range, or all that are outside if most are."""
     if not source.range:
         return np.zeros(len(values), np.bool_)
     low, high = source.range
     distance = np.fmax(low - values, values - high) - 1e-9 * abs(high)
     is_shifted = len(values) >= 10 and (distance > 0).mean() > 0.5
-    return distance > (0 if is_shifted else high - low)
+    return distance > (0 if is_shifted else widths * (high - low))
 
 
 def _read(
@@ -83,6 +85,7 @@ def _read(
     as_text = frozenset(cells.name(index) for index in found.values() if index not in numeric)
     numbers = Numbers(cells._replace(nominal=as_text), numeric, given, usual)
     values, notes, fits = {}, [], True
+    holds_back = in_full and bool(read_formula(model))
     for name, index in found.items():
         source = model.sources.get(name, Source())
         if name in model.categories:
@@ -102,11 +105,13 @@ def _read(
             if model.rule == "bits" and (odd := ~np.isin(column, (0, 1))).any():
                 raise InputError(f"{_share(cells, index, odd)} are not 0 or 1, as a circuit needs")
             odd, note = _beyond(source, column), ""
-            if odd.any():
+            if (told := _beyond(source, column, HELD_BACK) if holds_back else odd).any():
                 low, high = map(source.show, source.range or ())
                 note = (
-                    f"{_share(cells, index, odd)} are far outside the training range, {low} to "
-                    f"{high}, such as {source.show(column[odd.argmax()])}"
+                    f"{_share(cells, index, told)} are {'far ' * (not holds_back)}outside the "
+                    f"training range, {low} to {high}, such as {source.show(column[told.argmax()])}"
+                    + "; the formula takes the nearer end, and carries on no trend"
+                    * holds_back
                 )
         values[name], missing = column, np.isnan(column)
         notes += [note] * bool(note)

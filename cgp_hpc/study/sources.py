@@ -119,7 +119,7 @@ def _scarce_classes(name: str, dataset: Dataset, study: Study) -> Iterator[str]:
         tested = np.unique(dataset.groups[testable] * np.int64(2**32) + tested) % 2**32
     needed = 1 if dataset.holdout else study.folds
     if scarce := named(np.bincount(tested, minlength=len(dataset.classes)) < needed):
-        yield f"test sets that lack {scarce} are scored without it, which can flatter a single run"
+        yield f"some test sets lack {scarce}, so a score on one set alone may be too high"
     if study.tunes_apart(name) and (lacks := named(_tuned_by_class(dataset, study.folds) < needed)):
         yield f"tuning has too few rows of {lacks} to select for it"
 

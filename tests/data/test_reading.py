@@ -206,7 +206,7 @@ def test_plan_describes_and_awkward_tables_run(tmp_path):
     (tmp_path / "t.csv").unlink()
     extended = cli(study, "--out", tmp_path / "out", "--set", "final.repeats=3").stdout
     assert "using the copy in the results" in extended
-    assert "test sets that lack 'rare' are scored without it" in extended
+    assert "some test sets lack 'rare'" in extended
     for change in ("path=typo.csv", "target=text", "drop=huge"):
         words = "--out", tmp_path / "out", "--set", f"datasets.mine.{change}"
         assert "csv does not exist" in cli(study, *words, status=2).stderr

@@ -88,6 +88,18 @@ def test_rows_of_one_group_never_score_each_other(command):
     assert figures(command(f"{line} --drop who").err, "balanced accuracy")[1] > 0.75
 
 
+def test_a_fitted_model_is_exported_and_says_where_it_holds_a_value_back(command, tmp_path):
+    line = pd.DataFrame({"dose": np.linspace(0, 12, 30), "share": [f"{n}%" for n in range(30)]})
+    out, err = command("fit table.csv --target share --rounds 0", line)
+    assert "the target is a fraction" in err
+    (tmp_path / "model.json").write_text(out)
+    assert command("export model.json --format formula").out.strip() in err
+    assert "say which run" in command("export .", status=2).err
+    assert not command("predict model.json table.csv", pd.DataFrame({"dose": [12.1]})).err
+    said = command("predict model.json table.csv", pd.DataFrame({"dose": [5, 16]})).err
+    assert re.search("1 of 2 rows are outside .* such as 16; the formula takes the nearer", said)
+
+
 def test_a_column_that_gives_the_target_away_is_named(command):
     err = command("fit table.csv --target state --rounds 0", patients()).err
     assert "follows on every row from 'risk' alone; --drop a column" in err

@@ -46,6 +46,22 @@ def test_the_stored_reading_carries_on(tmp_path):
     assert "now read differently" in dataset.notes[0]
 
 
+def test_what_is_now_refused_carries_on(tmp_path):
+    values = np.column_stack([[np.arange(24) // 2 * 7, np.arange(24) % 5], [924, 46]])
+    stored = Dataset(
+        values.astype(float),
+        np.arange(25, dtype=np.int32) % 2,
+        (Column("patient"), Column("x")),
+        "y",
+        ("0", "1"),
+        one_hot=True,
+    )
+    lines = (f"{a}\t{b}\t{row % 2}\n" for row, (a, b) in enumerate(values.T))
+    dataset = resumed(tmp_path, "patient\tx\ty\n" + "".join(lines), stored)
+    assert stored.difference(dataset) is None
+    assert "`groups`" in dataset.notes[0]
+
+
 def test_copies_are_split_as_they_were(tmp_path):
     values = np.tile(np.random.default_rng(0).normal(size=(3, 6)), 2)
     stored = replace(

@@ -8,11 +8,12 @@ import numpy as np
 
 from ...errors import InputError
 from ..leaks import FEW
-from .cells import Cells
+from .cells import SAMPLE, Cells
 from .numbers import Numbers
 from .spelling import MISSING, fold, gist, plainly
 
 MOST_CATEGORIES = 100  # unless the column is listed under `categories`
+_MEASURED = re.compile(r"[-+]?[\d.,]+ ?[^\d\s]{1,8}[23]?|\d+(:\d\d)+( ?[ap]m)?", re.IGNORECASE)
 
 
 def coded(codes: np.ndarray, texts: Sequence[str | None]) -> tuple[np.ndarray, tuple[str, ...]]:
@@ -57,9 +58,15 @@ def read_categories(
     }
     values, names = coded(codes, [None if t in gaps else merged.get(t, t) for t in texts])
     if not listed and len(names) > min(MOST_CATEGORIES, max(FEW, len(codes) / 2)):
+        like = "an identifier; list the column under `drop`, `groups` or `categories`"
+        if np.mean([bool(_MEASURED.fullmatch(name)) for name in names[:SAMPLE]]) > 0.9:
+            like = (
+                "times, or numbers with a unit; write them as plain numbers, or list the column "
+                "under `drop` or `categories`"
+            )
         raise InputError(
             f"{cells.at(0, index)}: {len(names):,} different texts such as '{names[-1]}' look like "
-            "an identifier; list the column under `drop`, `groups` or `categories`"
+            + like
         )
     notes = [
         f"column '{cells.name(index)}': {text!r} counts as {repr(other) if other else 'blank'}; "

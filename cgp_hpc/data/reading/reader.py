@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from ...errors import InputError
 from .. import leaks
-from ..dataset import Dataset
+from ..dataset import MEANINGS, Dataset
 from .attributes import read_attributes, unnamed_indices
 from .categories import look_alikes
 from .cells import Cells, as_text, distinct, is_text, side_by_side, stacked
@@ -20,6 +20,7 @@ from .files import read_cells
 from .header import ColumnFinder, find_header, is_position
 from .numbers import Numbers
 from .spelling import BLANK, LOST_BY_PANDAS, plainly
+from .suspects import refuse_totals, remarks_on_dropped, require_groups
 from .targets import TargetReader, read_classes
 
 MOST_NAMED = 5
@@ -129,6 +130,9 @@ def _roles(cells: Cells, options: Any, file: object) -> Roles:
     columns_of("header", [names[index] for index in kept])  # refuses a repeated name
     notes = [f"dropped column '{names[index]}'" for index in sorted(dropped)]
     notes += (f"left out '{names[one]}', an unnamed index; `keep` would use it" for one in indices)
+    if not grouping:
+        require_groups(cells, sorted(set(kept) - insisted - listed), file)
+        notes += remarks_on_dropped(cells, sorted(dropped))
     return Roles(target, grouping, kept, listed, insisted | listed, notes)
 
 
@@ -186,11 +190,16 @@ def as_dataset(cells: Cells, file: object, options: Any, read_target: TargetRead
             "learn their order. List it under `drop`, or under `keep` if it is an attribute"
         )
     notes = [*cells.notes, *notes, *attributes.notes]
-    rows: Any = slice(None)
+    if not classes and (meaning := MEANINGS.get(numbers.units.get(target, ""))):
+        notes.append(f"the target {meaning}")
+    is_used = ~np.isnan(labels) & (~np.isnan(values).any(axis=0) if drops else True)
+    columns = zip(kept, values, attributes.columns, strict=True)
+    measured = [row for index, row, one in columns if not (one.categories or index in insisted)]
+    refuse_totals(cells, measured + [labels] * (not classes), is_used)
+    rows: Any = is_used if drops else slice(None)
     if drops:
-        rows = ~np.isnan(values).any(axis=0) & ~np.isnan(labels)
         values, labels = values[:, rows], labels[rows]
-        notes.append(f"dropped {(~rows).sum():,} rows with missing values")
+        notes.append(f"dropped {(~is_used).sum():,} rows with missing values")
     _require_targets(cells, target, labels, classes)
     if not len(labels):
         raise InputError(f"{where}: there is no complete row")
