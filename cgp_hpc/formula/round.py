@@ -7,7 +7,7 @@ import numpy as np
 
 from ..objectives.gain import gains
 from .expression import Atom, Sum, depth_of, shape_of
-from .kinship import inflation
+from .kinship import vouched_by_groups
 from .monomials import best_monomials
 from .pieces import MOST_DEPTH, best_of, gather, rank_inputs
 from .prices import Prices, regret
@@ -58,7 +58,7 @@ def luck(before: Fitted, after: Fitted, scale: Scale) -> float:
     if not before.rows.has_classes:
         vouched = max(vouched, _widespread(before, after))
     gain = max((before.cost(scale) - after.cost(scale)) / scale.unit, 0)
-    return gain - min(gain, vouched) / inflation(after, after.outputs - before.outputs)
+    return gain - vouched_by_groups(before, after, min(gain, vouched))
 
 
 def _is_leap(before: Fitted, after: Fitted) -> bool:

@@ -87,7 +87,7 @@ class Rows(NamedTuple):
     has_classes: bool
     limits: np.ndarray  # [input, lowest and highest]
     zeros: np.ndarray  # by input: what its column's 0 has become
-    groups: np.ndarray | None  # by lane, numbered from 0; None if no two rows share one
+    groups: np.ndarray | None  # by row, numbered from 0; None if no two rows share one
 
     @classmethod
     def of(
@@ -102,7 +102,7 @@ class Rows(NamedTuple):
     ) -> Self:
         if groups is not None:
             names, groups = np.unique(groups, return_inverse=True)
-            groups = in_blocks(groups, 0) if len(names) < len(groups) else None
+            groups = groups if len(names) < len(groups) else None
         weights = in_blocks((weights * (cases.sum() / weights.sum())).astype(np.float32), 0)
         inputs = _whole_blocks(inputs)
         limits = np.column_stack([inputs.min(axis=1), inputs.max(axis=1)]).astype(float)

@@ -20,7 +20,6 @@ from .readable import read_formula
 from .standalone import with_thousands
 
 UNITS = {"": "plain numbers", "%": "percentages", "date": "dates"}
-HELD_BACK = 0.05  # widths of its range; from there on, it matters that a formula limits a value
 
 
 class NewRows(NamedTuple):
@@ -105,7 +104,7 @@ def _read(
             if model.rule == "bits" and (odd := ~np.isin(column, (0, 1))).any():
                 raise InputError(f"{_share(cells, index, odd)} are not 0 or 1, as a circuit needs")
             odd, note = _beyond(source, column), ""
-            if (told := _beyond(source, column, HELD_BACK) if holds_back else odd).any():
+            if (told := _beyond(source, column, widths=0) if holds_back else odd).any():
                 low, high = map(source.show, source.range or ())
                 note = (
                     f"{_share(cells, index, told)} are {'far ' * (not holds_back)}outside the "

@@ -76,10 +76,10 @@ def boxes(analysis: Analysis) -> Iterator[Sheet]:
         scale = _scale(analysis, group)
         scores = [analysis.samples[condition_of(row)].values[SCORE] for row in group.itertuples()]
         ranked = scale.sign * np.fmax(scale.sign * np.reshape(scores, (len(group), -1)), -np.inf)
-        five = np.quantile(ranked, np.linspace(0, 1, 5), axis=1, method="nearest")
         finite = ranked[np.isfinite(ranked)]
         ends = (finite.min(), finite.max()) if finite.size else (0, 0)
-        (least, low, middle, high, most), places = five.clip(*ends), group["place"].to_numpy()
+        least, low, middle, high, most = np.quantile(ranked.clip(*ends), np.linspace(0, 1, 5), 1)
+        places = group["place"].to_numpy()
         axes.hlines(places, least, most, GREY, lw=0.8)
         axes.hlines(places, low, high, "#9cc7e4", lw=9, zorder=2)
         axes.plot(middle, places, "|", color="black", ms=9, mew=1.4, zorder=3)
@@ -116,6 +116,8 @@ def _differences(analysis: Analysis, measure: str, what: str) -> Iterator[Sheet]
         if measure == SCORE:
             tints = group["claim_here"].map(CLAIM_COLOURS).tolist()
             axes.hlines(group["place"], group["low"], group["high"], tints, lw=3.2, alpha=0.6)
+            for claim in sorted(set(group["claim_here"]) - set(group["claim"])):
+                axes.plot([], color=CLAIM_COLOURS[claim], lw=3.2, label=f"{claim} on these rows")
         label_rows(axes, group)
         same = table[
             (table["dataset"] == group["dataset"].iloc[0])

@@ -14,7 +14,15 @@ from ..tasks.builtin import task_of_file
 from .first_reading import as_first_read
 from .loader import BUILT_IN, StudyFile
 from .schema import DatasetEntry, Study
-from .splits import HOLDOUT_PARTS, count_tuning_units, may_be_tested, strata_of, unit_name, units
+from .splits import (
+    HOLDOUT_PARTS,
+    count_tuning_units,
+    may_be_tested,
+    strata_of,
+    typical_tuning_rows,
+    unit_name,
+    units,
+)
 
 StoredTables = dict[str, Dataset]  # by their entry's `source`
 
@@ -102,10 +110,12 @@ def _untunable(name: str, dataset: Dataset, study: Study) -> str | None:
     )
 
 
-def _tuned_by_class(dataset: Dataset, folds: int) -> np.ndarray:
-    """A class that is the rarest in no group comes along with the others."""
-    is_dealt = np.isin(np.arange(len(dataset.classes)), units(dataset)[0])
-    return np.where(is_dealt, count_tuning_units(dataset, folds), np.inf)
+def _count_by_class(dataset: Dataset, rows: np.ndarray) -> np.ndarray:
+    """A class counts once in each group."""
+    labels = dataset.labels[rows]
+    if dataset.groups is not None:
+        labels = np.unique(dataset.groups[rows] * np.int64(2**32) + labels) % 2**32
+    return np.bincount(labels, minlength=len(dataset.classes))
 
 
 def _scarce_classes(name: str, dataset: Dataset, study: Study) -> Iterator[str]:
@@ -113,15 +123,13 @@ def _scarce_classes(name: str, dataset: Dataset, study: Study) -> Iterator[str]:
         names = [repr(dataset.classes[index]) for index in np.flatnonzero(are_scarce)]
         return ", ".join(names[:6] + ["..."] * (len(names) > 6))
 
-    testable = may_be_tested(dataset)
-    tested = dataset.labels[testable]
-    if dataset.groups is not None:  # a class counts once in each group
-        tested = np.unique(dataset.groups[testable] * np.int64(2**32) + tested) % 2**32
     needed = 1 if dataset.holdout else study.folds
-    if scarce := named(np.bincount(tested, minlength=len(dataset.classes)) < needed):
+    if scarce := named(_count_by_class(dataset, may_be_tested(dataset)) < needed):
         yield f"some test sets lack {scarce}, so a score on one set alone may be too high"
-    if study.tunes_apart(name) and (lacks := named(_tuned_by_class(dataset, study.folds) < needed)):
-        yield f"tuning has too few rows of {lacks} to select for it"
+    if study.tunes_apart(name):
+        tuned = _count_by_class(dataset, typical_tuning_rows(dataset, study.folds))
+        if lacks := named(tuned < needed):
+            yield f"tuning has too few {unit_name(dataset)} of {lacks} to select for it"
 
 
 def _remarks(name: str, dataset: Dataset, study: Study) -> Iterator[str]:

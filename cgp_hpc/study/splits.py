@@ -48,10 +48,15 @@ def count_tuning_units(dataset: Dataset, folds: int) -> np.ndarray:
     return np.minimum((counts + 1) // TUNING_PARTS, spare).clip(0)
 
 
+def typical_tuning_rows(dataset: Dataset, folds: int) -> np.ndarray:
+    """A mask. With groups, what it holds of each class depends on the draw."""
+    return _tuning_rows(dataset, folds, 0)
+
+
 def count_tuning_rows(dataset: Dataset, folds: int) -> np.ndarray:
-    """By stratum. Groups of unequal size make it depend on the draw, and this is a typical one."""
+    """By stratum."""
     strata = strata_of(dataset)
-    return np.bincount(strata[_tuning_rows(dataset, folds, 0)], minlength=strata.max() + 1)
+    return np.bincount(strata[typical_tuning_rows(dataset, folds)], minlength=strata.max() + 1)
 
 
 @lru_cache(32)  # every run of a data set has the same

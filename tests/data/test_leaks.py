@@ -232,3 +232,13 @@ def test_the_commands_name_a_telling_column_and_count_groups(tmp_path, patients)
     )
     with pytest.raises(InputError, match="every row that is left to test is in a group"):
         load(f"datasets.mine.holdout={{rows: {len(patients) - 2}, in_order: true}}")
+
+
+def test_a_class_that_shares_its_groups_is_not_called_scarce(tmp_path):
+    who = np.arange(300) // 10
+    label = np.where((np.arange(300) % 10 < 2) & (who > 1), "well", "ill")  # two have only "ill"
+    noise(300).assign(who=who, label=label).to_csv(tmp_path / "t.csv", index=False)
+    entry = {"name": "t", "path": "t.csv", "target": "label", "groups": "who"}
+    study = write_study(tmp_path, {"datasets": [entry], "algorithm": {"nodes": [10, 20]}})
+    notes = load_datasets(load_study(str(study)), {})["t"].notes
+    assert [note for note in notes if "too few" in note or "lack" in note] == []

@@ -139,7 +139,7 @@ MANY = "a,label\n" + "".join(f"{n},{n % 2}\n" for n in range(300))
         ),
         (CLEAN.replace("0.75", "-inf"), "line 5, .* is infinite"),
         (CLEAN.replace(",6,", ",6,7,"), "line 5: 5 cells, where other rows have 4"),
-        (MANY + "5\n", "line 302: 1 cells"),
+        (MANY + "5\n", "line 302: 1 cell, .*a note"),
         (MANY.replace("\n0,0", "\n0,0,0"), "line 2: 3 cells"),
         (CLEAN.replace("né", ""), "line 6, column 'label': the label is missing"),
         ("a,label\n1,x\n2,x\n", "column 'label': there is only the class 'x'"),

@@ -95,7 +95,7 @@ def test_a_fitted_model_is_exported_and_says_where_it_holds_a_value_back(command
     (tmp_path / "model.json").write_text(out)
     assert command("export model.json --format formula").out.strip() in err
     assert "say which run" in command("export .", status=2).err
-    assert not command("predict model.json table.csv", pd.DataFrame({"dose": [12.1]})).err
+    assert not command("predict model.json table.csv", pd.DataFrame({"dose": [12.0]})).err
     said = command("predict model.json table.csv", pd.DataFrame({"dose": [5, 16]})).err
     assert re.search("1 of 2 rows are outside .* such as 16; the formula takes the nearer", said)
 

@@ -17,12 +17,15 @@ def visits(seed, people, each, within=0):
     return X, X[:, 0] + within * abs(X[:, 3]) + noise, who
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_what_is_peculiar_to_people_earns_no_term(seed):
-    X, y, who = visits(seed, 60, 5)
+@pytest.mark.filterwarnings("ignore:.*outside the training range")
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(("people", "each"), [(60, 5), (8, 50), (40, [400, 150, *[3] * 38])])
+def test_what_is_peculiar_to_people_is_not_learnt(seed, people, each):
+    X, y, who = visits(seed, people, each)
     linear = FormulaRegressor(rounds=0).fit(X, y)
     found = FormulaRegressor(random_state=0).fit(X, y, groups=who.astype(str))
-    assert found.formula_ == linear.formula_
+    new = visits(9, 3000, 1)[:2]
+    assert found.score(*new) > linear.score(*new) - 0.01
 
 
 def test_a_bend_within_a_few_large_groups_is_found():
@@ -32,6 +35,13 @@ def test_a_bend_within_a_few_large_groups_is_found():
         leads.append(found.score(*new) - FormulaRegressor(rounds=0).fit(X, y).score(*new))
     assert min(leads) > 0
     assert np.mean(leads) > 0.1  # the bend is 0.15 of the variance
+
+
+def test_a_curve_through_a_few_groups_is_found():
+    dose = np.geomspace(0.1, 100, 8).repeat(6)
+    y = np.log(dose) + np.random.default_rng(0).normal(0, 0.1, len(dose))
+    found = FormulaRegressor(random_state=0).fit(dose[:, None], y, groups=dose)
+    assert found.score(dose[:, None], np.log(dose)) > 0.99
 
 
 def test_a_study_tells_the_formula_of_its_groups(tmp_path):

@@ -19,6 +19,7 @@ from cgp_hpc.report.notices import notices
 from cgp_hpc.report.parts import Best, Table
 from cgp_hpc.report.sections import sections
 from cgp_hpc.report.tables import as_latex
+from cgp_hpc.report.wording import condition_of
 
 
 def analysed(folder, study, **tables):
@@ -98,6 +99,14 @@ def test_attributes_are_judged_by_data_set_and_copies_beside_their_sources(attri
     first, *said = answers(attributes)["Are the added attributes left unused?"]
     assert first.startswith("No, programs connect some")
     assert [sentence.split(",")[0] for sentence in said] == ["lone", "lone", "rare", "rare"]
+
+
+def test_a_box_shows_the_median(attributes):
+    [marks] = (
+        line for line in gallery(attributes)["boxes"].axes[0].lines if line.get_marker() == "|"
+    )
+    baseline = attributes.samples[condition_of(next(attributes.layout.itertuples()))]
+    assert marks.get_xdata()[0] == pytest.approx(np.median(baseline.values["test_score"]))
 
 
 def test_notes_on_the_data_are_shown(attributes):

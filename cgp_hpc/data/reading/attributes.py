@@ -14,6 +14,8 @@ from .cells import FOUND_OUT, SAMPLE, Cells, distinct, from_frame, is_text
 from .numbers import Numbers
 from .spelling import MISSING, is_quantity, plainly
 
+FRACTION = re.compile(r"-?\d*[.,]\d*[1-9]\d*")  # a number that is not whole
+
 
 class Attributes(NamedTuple):
     values: np.ndarray  # as in a Dataset, and so are the others
@@ -33,7 +35,7 @@ def unnamed_indices(cells: Cells) -> list[int]:
             or index < first_named
         ):
             texts = distinct(cells.columns[index])[1]
-            is_measured = any(re.fullmatch(r"-?\d*[.,]\d*[1-9]\d*", text) for text in texts[:FEW])
+            is_measured = any(map(FRACTION.fullmatch, texts[:FEW]))
             if len(texts) == len(cells.columns[index]) or (len(texts) > FEW and not is_measured):
                 found.append(index)
     return found

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import compress
+from itertools import compress, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,7 +20,7 @@ from .files import read_cells
 from .header import ColumnFinder, find_header, is_position
 from .numbers import Numbers
 from .spelling import BLANK, LOST_BY_PANDAS, plainly
-from .suspects import refuse_totals, remarks_on_dropped, require_groups
+from .suspects import refuse_summaries, remarks_on_dropped, remarks_on_outliers, require_groups
 from .targets import TargetReader, read_classes
 
 MOST_NAMED = 5
@@ -194,8 +194,12 @@ def as_dataset(cells: Cells, file: object, options: Any, read_target: TargetRead
         notes.append(f"the target {meaning}")
     is_used = ~np.isnan(labels) & (~np.isnan(values).any(axis=0) if drops else True)
     columns = zip(kept, values, attributes.columns, strict=True)
-    measured = [row for index, row, one in columns if not (one.categories or index in insisted)]
-    refuse_totals(cells, measured + [labels] * (not classes), is_used)
+    measured = {index: row for index, row, one in columns if not one.categories}
+    measured |= {} if classes else {target: labels}
+    measured = {index: row for index, row in measured.items() if index not in insisted}
+    if measured and is_used.any():
+        refuse_summaries(cells, list(measured.values()), is_used)
+        notes += islice(remarks_on_outliers(cells, measured), MOST_NAMED)
     rows: Any = is_used if drops else slice(None)
     if drops:
         values, labels = values[:, rows], labels[rows]

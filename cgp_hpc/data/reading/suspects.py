@@ -1,27 +1,31 @@
 """Rows and columns that can be read, but would make a score false."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 
 from ...errors import InputError
+from ..leaks import FEW
+from .attributes import FRACTION
 from .cells import SAMPLE, Cells, distinct
 
 LEAST_GROUPS = 10  # fewer may well be kinds, such as a school's subjects
+LEAST_ROWS, LAST_ROWS = 4, 6  # that a summary is of, and that summaries are looked for in
+FAR = 20  # times the range of the other values
 _WHO = re.compile(
-    r"(patient|subject|participant|respondent|speaker|person|user|customer|animal|id)"
-    r"[\W_]*(id|no|nr|num|number|code)?\W*",
-    re.IGNORECASE,
+    r"(?i:(patient|subject|participant|respondent|speaker|person|user|customer|student|employee|"
+    r"animal|mouse|id)[\W_]*(id|no|nr|num|number|code)?|.*([\W_]|subj)id)\W*|.*[a-z]I[Dd]"
 )
-_TOTAL = re.compile(r"(grand )?(totals?|sum)\b", re.IGNORECASE)
+_SUMMARY = re.compile(r"\b((sub)?totals?|sum)\b|^(mean|average|all)$", re.IGNORECASE)
 
 
 def _individuals(cells: Cells, indices: Iterable[int]) -> Iterator[tuple[int, str]]:
     """The columns that name someone who has several rows, with a description."""
     for index in (one for one in indices if _WHO.fullmatch(cells.name(one))):
         codes, texts = distinct(cells.columns[index])
-        if LEAST_GROUPS <= len(texts) <= len(codes) * 2 / 3:
+        is_measured = any(map(FRACTION.fullmatch, texts[:SAMPLE]))
+        if LEAST_GROUPS <= len(texts) <= len(codes) * 2 / 3 and not is_measured:
             yield index, f"its {len(texts):,} values share {len(codes):,} rows"
 
 
@@ -42,18 +46,52 @@ def remarks_on_dropped(cells: Cells, dropped: Iterable[int]) -> Iterator[str]:
         )
 
 
-def _is_sum(values: np.ndarray) -> bool:
-    """Whether the first is the sum of the others, as far as rounding shows."""
-    total, others = values[0], values[1:]
-    if not abs(total) > np.fmax.reduce(abs(others[:SAMPLE]), initial=0):
-        return False
-    return bool(abs(np.nansum(others) - total) <= 1e-3 * abs(total) and (abs(others) > 0).sum() > 3)
+def _is_titled(cells: Cells, row: int) -> bool:
+    """As a summary, or with nothing but one number."""
+    texts = [str(column[row].as_py() or "").strip() for column in cells.columns[:SAMPLE]]
+    return any(map(_SUMMARY.search, texts)) or len(texts) > 2 > sum(map(bool, texts))
 
 
-def refuse_totals(cells: Cells, numbers: list[np.ndarray], is_used: np.ndarray) -> None:
-    """A spreadsheet's line of sums, at either end. Two signs of it are beyond chance."""
-    for row, step in ((len(is_used) - 1, -1), (0, 1)):
-        if is_used[row] and (sums := sum(_is_sum(values[::step]) for values in numbers)):
-            is_named = any(_TOTAL.match(str(column[row]).strip()) for column in cells.columns)
-            if sums + is_named > 1:
-                raise InputError(f"{cells.place(row)}: it totals the other rows; remove this line")
+def _summarises(cells: Cells, measured: list[np.ndarray], row: int) -> bool:
+    """The rows above it, or all the others if it is the first. One sign alone may be chance."""
+    is_titled, sums, means = _is_titled(cells, row), 0, 0
+    for values in measured:
+        own, others = values[row], values[:row] if row else values[1:]
+        sizes = np.nan_to_num(abs(others[:SAMPLE]))
+        if np.count_nonzero(sizes) < LEAST_ROWS:
+            continue
+        # In a series that doubles, each is nearly the sum of those before.
+        if abs(own) > sizes.max() * (1 if is_titled else 2.02):
+            # With subtotals among them, the rows add up to twice the total.
+            sums += any(abs(np.nansum(others) / own - times) < 2e-3 for times in (1, 2))
+        elif is_titled:
+            means += abs(own - np.nanmean(others)) < 0.01 * np.nanstd(others)
+    return sums + is_titled > 1 or means >= max(2, len(measured) / 2)
+
+
+def refuse_summaries(cells: Cells, measured: list[np.ndarray], is_used: np.ndarray) -> None:
+    """A spreadsheet's lines of sums or means, at either end."""
+    ends = sorted({0, *range(max(len(is_used) - LAST_ROWS, LEAST_ROWS), len(is_used))})
+    for row in ends if len(is_used) > LEAST_ROWS else ():
+        if is_used[row] and _summarises(cells, measured[:SAMPLE], row):
+            raise InputError(
+                f"{cells.place(row)}: it sums up the other rows. Remove such lines or, if it is "
+                "data, list its columns of numbers under `keep`"
+            )
+
+
+def remarks_on_outliers(cells: Cells, measured: Mapping[int, np.ndarray]) -> Iterator[str]:
+    """A value that dwarfs the rest of its column decides the scaling, and any squared error."""
+    few = np.sort([one[:: 1 + len(one) // SAMPLE] for one in measured.values()])
+    for (index, values), ordered in zip(measured.items(), few, strict=True):
+        low, high = ordered[len(ordered) // 10], ordered[len(ordered) * 8 // 10]
+        for extreme in (np.fmin.reduce(values), np.fmax.reduce(values)) if high > low else ():
+            if max(low - extreme, extreme - high) > FAR * (high - low):
+                rest = values[(values != extreme) & ~np.isnan(values)]
+                least, most = rest.min(), rest.max()
+                if len(rest) >= FEW and max(least - extreme, extreme - most) > FAR * (most - least):
+                    yield (
+                        f"column '{cells.name(index)}': {extreme:.10g} dwarfs the other values, "
+                        f"{least:.10g} to {most:.10g}, and may sway the fit and its score; if it "
+                        "stands for a missing value, empty the cell"
+                    )

@@ -135,6 +135,10 @@ class Body(NamedTuple):
             for line, row in self.records():
                 if len(row) != self.width and any(row):
                     cause = f"{len(row)} cells, where other rows have {self.width}"
+                    if len(row) == 1:
+                        cause = (
+                            f"1 cell, where other rows have {self.width}; remove it if it is a note"
+                        )
                     raise InputError(f"{self.path}, line {line}: {cause}") from None
             columns = parse(
                 lambda row: "error" if row.text.strip(f" \t{self.delimiter}") else "skip"
