@@ -164,6 +164,17 @@ def _remarks_on_target(dataset: Dataset, is_listed: bool) -> Iterator[str]:
         )
 
 
+def _vet(
+    cells: Cells, measured: dict[int, np.ndarray], insisted: set[int], is_used: np.ndarray
+) -> list[str]:
+    """Look over the columns of numbers, and return notes."""
+    measured = {index: row for index, row in measured.items() if index not in insisted}
+    if not (measured and is_used.any()):
+        return []
+    refuse_summaries(cells, list(measured.values()), is_used)
+    return list(islice(remarks_on_outliers(cells, measured), MOST_NAMED))
+
+
 def read_table(
     paths: Sequence[Sequence[Path]], options: Any, read_target: TargetReader = read_classes
 ) -> Dataset:
@@ -195,11 +206,7 @@ def as_dataset(cells: Cells, file: object, options: Any, read_target: TargetRead
     is_used = ~np.isnan(labels) & (~np.isnan(values).any(axis=0) if drops else True)
     columns = zip(kept, values, attributes.columns, strict=True)
     measured = {index: row for index, row, one in columns if not one.categories}
-    measured |= {} if classes else {target: labels}
-    measured = {index: row for index, row in measured.items() if index not in insisted}
-    if measured and is_used.any():
-        refuse_summaries(cells, list(measured.values()), is_used)
-        notes += islice(remarks_on_outliers(cells, measured), MOST_NAMED)
+    notes += _vet(cells, measured | ({} if classes else {target: labels}), insisted, is_used)
     rows: Any = is_used if drops else slice(None)
     if drops:
         values, labels = values[:, rows], labels[rows]
