@@ -83,9 +83,10 @@ class Round:
         tries = [self._sifted(ready)] if (ready := self._ready_made()) else []
         tries += [*self._with_monomials(inputs), *self._with_evolved(inputs, spent)]
         best, to_beat = self._choose(tries or [self._fit]), self._judged(self._fit) - 1
-        if self._judged(best) < to_beat + SLACK:
-            enough = max(0.5, 1e-3 * best.loss / self._scale.unit)
-            best = pruned(tuned_throughout(best, self._scale, 3, enough), self._prices, self._scale)
+        if not self._judged(best) < to_beat + SLACK:
+            return None
+        enough = max(0.5, 1e-3 * best.loss / self._scale.unit)
+        best = pruned(tuned_throughout(best, self._scale, 3, enough), self._prices, self._scale)
         return best if self._judged(best) < to_beat else None
 
     def _judged(self, tried: Fitted, standard: Fitted | None = None) -> float:

@@ -66,14 +66,13 @@ def _require_unit(source: Source, unit: str, place: str) -> None:
         raise InputError(f"{place}: it has {now}, but the model's table had {before}")
 
 
-def _beyond(source: Source, values: np.ndarray, widths: float = 1) -> np.ndarray:
-    """The rows that are so many widths outside the range, or all that are outside if most are."""
-    if not source.range:
-        return np.zeros(len(values), np.bool_)
-    low, high = source.range
+def _beyond(source: Source, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The rows outside the range; and those further out than it is wide, or all if most are out."""
+    low, high = source.range or (-np.inf, np.inf)
     distance = np.fmax(low - values, values - high) - 1e-9 * abs(high)
-    is_shifted = len(values) >= 10 and (distance > 0).mean() > 0.5
-    return distance > (0 if is_shifted else widths * (high - low))
+    outside = distance > 0
+    is_shifted = len(values) >= 10 and outside.mean() > 0.5
+    return outside, outside if is_shifted else distance > high - low
 
 
 def _read(
@@ -103,8 +102,8 @@ def _read(
                 _require_unit(source, numbers.units.get(index, ""), cells.at(0, index))
             if model.rule == "bits" and (odd := ~np.isin(column, (0, 1))).any():
                 raise InputError(f"{_share(cells, index, odd)} are not 0 or 1, as a circuit needs")
-            odd, note = _beyond(source, column), ""
-            if (told := _beyond(source, column, widths=0) if holds_back else odd).any():
+            (outside, odd), note = _beyond(source, column), ""
+            if (told := outside if holds_back else odd).any():
                 low, high = map(source.show, source.range or ())
                 note = (
                     f"{_share(cells, index, told)} are {'far ' * (not holds_back)}outside the "

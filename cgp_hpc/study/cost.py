@@ -10,7 +10,7 @@ from ..learners.settings import Workload
 from ..registry import TASKS
 from .grid import Grid
 from .identity import FINAL, TUNING, Config
-from .splits import count_tuning_rows
+from .splits import typical_tuning_rows
 
 SHARED_BYTES = 100e6  # of each process: the libraries' code, which a machine holds once
 WORKER_BYTES = 200e6  # Python, NumPy and numba
@@ -34,7 +34,7 @@ class Costs:
         self._outputs, self._difficulty = task.n_outputs(dataset), task.difficulty(dataset)
         self._tuning_rows, self._row_seconds = self._rows, 3e-6 * task.splits_rows
         if task.splits_rows:
-            self._tuning_rows = int(count_tuning_rows(dataset, folds).sum())
+            self._tuning_rows = int(typical_tuning_rows(dataset, folds).sum())
 
     def _workload(self, config: Config, stage: str = FINAL) -> Workload:
         rows = self._tuning_rows if config.tuning_apart and stage == TUNING else self._rows

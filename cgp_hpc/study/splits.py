@@ -53,12 +53,6 @@ def typical_tuning_rows(dataset: Dataset, folds: int) -> np.ndarray:
     return _tuning_rows(dataset, folds, 0)
 
 
-def count_tuning_rows(dataset: Dataset, folds: int) -> np.ndarray:
-    """By stratum."""
-    strata = strata_of(dataset)
-    return np.bincount(strata[typical_tuning_rows(dataset, folds)], minlength=strata.max() + 1)
-
-
 @lru_cache(32)  # every run of a data set has the same
 def _tuning_rows(dataset: Dataset, folds: int, seed: int) -> np.ndarray:
     if dataset.fixed_split:

@@ -17,7 +17,7 @@ from cgp_hpc.store.encode import encode
 from cgp_hpc.study.grid import Grid
 from cgp_hpc.study.identity import Condition, Config, Design, Run
 from cgp_hpc.study.schema import Study
-from cgp_hpc.study.splits import count_tuning_rows, share_tested, split_rows
+from cgp_hpc.study.splits import share_tested, split_rows, typical_tuning_rows
 
 CREDIT = builtin.load("credit")
 
@@ -62,7 +62,7 @@ def test_no_final_run_is_tested_on_a_row_that_tuning_saw(seed):
     dataset = replace(CREDIT, labels=labels, holdout=holdout)
     tuning, final = masks("tuning", dataset, 3), masks("final", dataset, 3)
     seen = tuning.any(axis=(0, 1, 2))
-    assert seen.sum() == count_tuning_rows(dataset, 3).sum()
+    assert seen.sum() == typical_tuning_rows(dataset, 3).sum()
     assert not (final[1] & seen).any()
     for training, test in (tuning, final):
         assert training.any(axis=2).all()

@@ -20,8 +20,6 @@ def as_utf8(path: Path, given: str | None = None, usual: str | None = None) -> b
             return raw.decode(given).removeprefix("\ufeff").encode()
         except UnicodeError as error:
             raise InputError(f"{path}: {error}; correct its `encoding`") from None
-    if raw.isascii():  # decoding would take a sixth of a long table's time, and change nothing
-        return raw
     text: Any = UnicodeDammit(raw, user_encodings=["utf-8", usual or "cp1252", "latin-1"])
     is_utf8 = text.original_encoding in ("utf-8", None)
     return bytes(text.detector.markup if is_utf8 else text.unicode_markup.encode())
